@@ -1,0 +1,90 @@
+"""Compile the Cython modules. docs/building.md lists the environment variables read here."""
+
+import os
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError, LinkError
+
+PACKAGE = Path("src/crosspart")
+NATIVE = PACKAGE / "_native"
+BOUNDSCHECK = os.environ.get("CROSSPART_BOUNDSCHECK") == "1"
+OPENMP = os.environ.get("CROSSPART_OPENMP", "auto")
+ABI3 = not sysconfig.get_config_var("Py_GIL_DISABLED")
+TARGET = os.environ.get("ARCHFLAGS") or sysconfig.get_platform()
+IS_X86 = ("x86_64" in TARGET or "amd64" in TARGET) and "arm64" not in TARGET
+
+
+class BuildExtensions(build_ext):
+    def build_extensions(self):
+        msvc = self.compiler.compiler_type == "msvc"
+        tuned = ["/O2"] if msvc else ["-O3", "-g0", "-fno-strict-aliasing", "-fno-math-errno", "-fno-wrapv"]
+        avx2 = ["/arch:AVX2"] if msvc else ["-mavx2", "-mfma"]
+        compile_openmp, link_openmp = self.openmp_flags(msvc)
+        for extension in self.extensions:
+            extension.extra_compile_args = tuned + compile_openmp + avx2 * extension.name.endswith("avx2")
+            extension.extra_link_args = link_openmp
+        self.parallel = self.parallel or os.cpu_count()
+        super().build_extensions()
+
+    def openmp_flags(self, msvc):
+        if OPENMP == "0":
+            return [], []
+        if msvc:
+            return ["/openmp"], []
+        candidates = [(["-fopenmp"], ["-fopenmp"])]
+        if sys.platform == "darwin":
+            candidates.append((["-Xpreprocessor", "-fopenmp"], ["-lomp"]))
+        for flags in candidates:
+            if self.links_openmp(*flags):
+                return flags
+        if OPENMP == "1":
+            sys.exit("CROSSPART_OPENMP=1, but this compiler cannot build an OpenMP program")
+        print("This compiler has no OpenMP: each kernel will run on one thread.", file=sys.stderr)
+        return [], []
+
+    def links_openmp(self, compile_flags, link_flags):
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "probe.c")
+            source.write_text("#include <omp.h>\nint probe(void) { return _OPENMP + omp_get_max_threads(); }\n")
+            try:
+                objects = self.compiler.compile([str(source)], folder, extra_postargs=compile_flags)
+                self.compiler.link_shared_object(objects, "probe.so", folder, extra_postargs=link_flags)
+            except (CompileError, LinkError):
+                return False
+        return True
+
+
+def extension(name):
+    return Extension(
+        f"crosspart.{name}",
+        [str(PACKAGE / f"{name}.pyx")],
+        include_dirs=[str(NATIVE)],
+        depends=[str(NATIVE / "primitives.h")],
+        define_macros=[("CROSSPART_BOUNDSCHECK", str(int(BOUNDSCHECK)))]
+        + [("Py_LIMITED_API", "0x030B0000")] * ABI3,
+        py_limited_api=ABI3,
+    )
+
+
+setup(
+    ext_modules=cythonize(
+        [extension(name) for name in ["_core"] + ["_core_avx2"] * IS_X86],
+        build_dir="build/checked" if BOUNDSCHECK else "build/fast",
+        include_path=["src"],
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": BOUNDSCHECK,
+            "wraparound": False,
+            "cdivision": True,
+            "initializedcheck": False,
+        },
+    ),
+    cmdclass={"build_ext": BuildExtensions},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if ABI3 else {},
+)

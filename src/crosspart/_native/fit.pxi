@@ -1,0 +1,146 @@
+# A whole fit, and its steps one at a time.
+
+cdef double HIGHEST_BETA = 1e20   # keeps beta * score within float32
+
+
+cdef bint settings_fit(const Settings* settings) noexcept nogil:
+    return (0 <= settings.beta and 0 < settings.eta <= 1000 and 0 <= settings.gamma <= 1000
+            and settings.max_iter >= 1 and settings.ramp >= 0 and 0 < settings.start_entropy < 1)
+
+
+cdef int count_distinct(State* state) noexcept nogil:
+    """How many clusters are some row's first choice and are not the twin of another."""
+    cdef int64_t k = state.k, width = state.width, row, c, other
+    cdef float* overlap = <float*>take_zeros(&state.arena, k * width, sizeof(float))
+    cdef const float* membership
+    cdef int distinct = 0
+    if overlap == NULL:
+        return 0
+    for row in range(state.problem.n_rows):
+        membership = state.membership + row * width
+        add_row(overlap + position_of_largest(membership, k) * width, membership, state.problem.row_weight[row],
+                width)
+    for c in range(k):
+        if overlap[c * width + c] > 0:
+            for other in range(c):
+                if overlap[other * width + other] > 0 and are_twins(overlap, width, c, other):
+                    break
+            else:
+                distinct += 1
+    return distinct
+
+
+cdef inline bint are_twins(const float* overlap, int64_t width, int64_t a, int64_t b) noexcept nogil:
+    return (overlap[a * width + b] + overlap[b * width + a]
+            > 0.95 * (overlap[a * width + a] + overlap[b * width + b]))
+
+
+cdef Status iterate(State* state, const Settings* settings, Result* result) noexcept nogil:
+    cdef const Problem* problem = state.problem
+    cdef bint automatic = settings.beta == 0 and state.k > 1
+    cdef int ramp = min(settings.ramp, 2 * settings.max_iter // 3) if automatic else 0, c
+    cdef double progress, change, spread, target
+    cdef double highest = 1e5 if problem.pooled else 1e5 / settings.eta
+    cdef Sample sample
+    if automatic and open_sample(&sample, state) != OK:
+        return NO_MEMORY
+    state.beta = 50 if settings.beta == 0 else min(settings.beta, HIGHEST_BETA)
+    start_membership(state, settings.start, settings.seed)
+    result.converged, result.n_iter = False, 0
+    while result.n_iter < settings.max_iter and not result.converged:
+        progress = min(<double>result.n_iter / ramp, 1.0) if ramp else 1
+        sum_joint(state)
+        # Priors come in late, when there are clusters for them to weigh; earlier they would leave only one.
+        weigh_subsets(state, settings, max(2 * progress - 1, 0.0), automatic and progress >= knob("FOLLOW", 0))
+        update_centroids(state)
+        score_rows(state)
+        if automatic and result.n_iter <= ramp:
+            target = settings.start_entropy + (knob("H1", 0.15) - settings.start_entropy) * progress ** knob("SHAPE", 1)
+            solve_beta(state, &sample, target, highest)
+            if knob("F0", 0.4) <= progress < 1 and not problem.pooled:
+                correct_lean(state, &sample)
+        assign_rows(state)
+        result.n_iter += 1
+        # Change is judged against how far the rows are from all agreeing: near that point, a fit can
+        # move very little and still be on its way.
+        change, spread = state.totals.change / problem.total_mass, state.totals.peak / problem.total_mass
+        spread -= state.share[position_of_largest(<const double*>state.share, state.k)]
+        result.converged = result.n_iter > ramp and settings.tol > 0 and change <= settings.tol * spread + 1e-7
+        if settings.watch != NULL and settings.watch(settings.watcher, result.n_iter, state.beta, change):
+            return STOPPED
+    return OK
+
+
+cdef Status fit_problem(const Problem* problem, const Settings* settings, Result* result,
+                        int n_threads) noexcept nogil:
+    cdef State state
+    cdef Status status = open_state(&state, problem, settings.n_clusters, n_threads)
+    if status == OK:
+        status = iterate(&state, settings, result) if settings_fit(settings) else BAD_ARGUMENT
+    if status == OK:
+        sum_joint(&state)
+        share_out(&state)
+        export_membership(&state, result.membership, result.labels)
+        result.score = state.totals.score / problem.total_mass - export_centroids(&state, result.centroids)
+        result.beta, result.n_distinct = state.beta, count_distinct(&state)
+        status = NO_MEMORY if state.arena.failed else OK
+    empty_arena(&state.arena)
+    return status
+
+
+cdef Status step_centroids(const Problem* problem, const Settings* settings, const double* centroid_share,
+                           Centroids* centroids, int n_threads) noexcept nogil:
+    """Steps 2 to 4 from `settings.start`. `centroid_share` is the previous p*(c), or NULL for uniform."""
+    cdef State state
+    cdef Status status = open_state(&state, problem, settings.n_clusters, n_threads)
+    cdef int c
+    if status == OK and not settings_fit(settings):
+        status = BAD_ARGUMENT
+    if status == OK:
+        for c in range(state.k if centroid_share != NULL else 0):
+            state.centroid_share[c] = max(centroid_share[c], 1e-12)
+        state.beta = min(settings.beta, HIGHEST_BETA)
+        start_membership(&state, settings.start, settings.seed)
+        sum_joint(&state)
+        weigh_subsets(&state, settings, 1, False)
+        update_centroids(&state)
+        export_centroids(&state, centroids)
+    empty_arena(&state.arena)
+    return status
+
+
+cdef Status step_assign(const Problem* problem, const Centroids* centroids, double* membership,
+                        int32_t* labels, int n_threads) noexcept nogil:
+    """Step 1."""
+    cdef State state
+    cdef Status status = open_state(&state, problem, centroids.n_clusters, n_threads)
+    if status == OK and centroids.n_features != problem.n_features:
+        status = BAD_ARGUMENT
+    if status == OK:
+        import_centroids(&state, centroids)
+        score_rows(&state)
+        assign_rows(&state)
+        export_membership(&state, membership, labels)
+    empty_arena(&state.arena)
+    return status
+
+
+cdef Status step_cell_sums(const Problem* problem, const Settings* settings, float* sums, double* joint,
+                           int n_threads) noexcept nogil:
+    """Step 2 from `settings.start`, unnormalised: p(y, c, w) for each cell, and p(c, w)."""
+    cdef State state
+    cdef Status status = open_state(&state, problem, settings.n_clusters, n_threads)
+    if status == OK:
+        start_membership(&state, settings.start, settings.seed)
+        export_sums(&state, sums, joint)
+    empty_arena(&state.arena)
+    return status
+
+
+cdef void export_sums(State* state, float* sums, double* joint) noexcept nogil:
+    cdef int64_t subset
+    sum_joint(state)
+    for subset in range(state.problem.n_subsets):
+        memcpy(joint + subset * state.k, state.joint + subset * state.width, state.k * sizeof(double))
+    state.wanted_sums = sums
+    pass_over_features(state)

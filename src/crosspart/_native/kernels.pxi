@@ -1,0 +1,30 @@
+# Every kernel, and the table through which they are reached. Compiled once for each instruction set.
+
+include "platform.pxi"
+include "structs.pxi"
+include "lanes.pxi"
+include "rows.pxi"
+include "weighting.pxi"
+include "panels.pxi"
+include "prepare.pxi"
+include "state.pxi"
+include "steps.pxi"
+include "schedule.pxi"
+include "fit.pxi"
+include "predict.pxi"
+
+
+cdef struct Build:
+    const char* name
+    Status (*prepare)(Problem**, const Matrix*, const Partition*, const double*, const Preparation*, int,
+                      int64_t*) noexcept nogil
+    Status (*fit)(const Problem*, const Settings*, Result*, int) noexcept nogil
+    Status (*centroids)(const Problem*, const Settings*, const double*, Centroids*, int) noexcept nogil
+    Status (*assign)(const Problem*, const Centroids*, double*, int32_t*, int) noexcept nogil
+    Status (*cell_sums)(const Problem*, const Settings*, float*, double*, int) noexcept nogil
+    Status (*predict)(const Matrix*, const Partition*, const Vocabulary*, const Centroids*, const Assignment*,
+                      int, int64_t*) noexcept nogil
+
+
+cdef Build this_build = Build(
+    LANE_NAME, prepare_problem, fit_problem, step_centroids, step_assign, step_cell_sums, predict_rows)

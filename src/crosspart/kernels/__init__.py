@@ -1,0 +1,31 @@
+"""Typed functions over NumPy and SciPy arrays, with caller-owned outputs. Nothing here imports scikit-learn."""
+
+from crosspart._core import build_info
+from crosspart.kernels.clustering import (
+    Centroids,
+    Fit,
+    Settings,
+    assign,
+    fit,
+    predict,
+    subset_centroids,
+    update_centroids,
+)
+from crosspart.kernels.problem import Problem, Vocabulary, prepare
+from crosspart.kernels.threads import thread_count
+
+__all__ = [
+    "Centroids",
+    "Fit",
+    "Problem",
+    "Settings",
+    "Vocabulary",
+    "assign",
+    "build_info",
+    "fit",
+    "predict",
+    "prepare",
+    "subset_centroids",
+    "thread_count",
+    "update_centroids",
+]
