@@ -23,7 +23,7 @@ IS_X86 = ("x86_64" in TARGET or "amd64" in TARGET) and "arm64" not in TARGET
 class BuildExtensions(build_ext):
     def build_extensions(self):
         msvc = self.compiler.compiler_type == "msvc"
-        tuned = ["/O2"] if msvc else ["-O3", "-g0", "-fno-strict-aliasing", "-fno-math-errno", "-fno-wrapv"]
+        tuned = ["/O2"] if msvc else ["-O3", "-g0", "-fno-strict-aliasing", "-fno-math-errno", "-fno-wrapv", "-w"]
         avx2 = ["/arch:AVX2"] if msvc else ["-mavx2", "-mfma"]
         compile_openmp, link_openmp = self.openmp_flags(msvc)
         for extension in self.extensions:

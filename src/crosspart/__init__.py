@@ -1,29 +1,39 @@
 """Themes that cut across sources, naive Bayes event models and authorship attribution."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from crosspart._lazy import lazy_names
 
 if TYPE_CHECKING:
-    from crosspart.cluster import CrossPartition, InformationBottleneck
+    from crosspart.authorship import Attributor, evaluate
+    from crosspart.cluster import CrossPartition, InformationBottleneck, anneal, choose_n_clusters, fit_each, fit_many
+    from crosspart.io import read_corpus
+    from crosspart.storage import load, save
+    from crosspart.themes import find_themes
 
 __version__ = "0.1.0"
-__all__ = ["CrossPartition", "InformationBottleneck"]
+__all__ = [
+    "Attributor", "CrossPartition", "InformationBottleneck", "anneal", "choose_n_clusters", "evaluate",
+    "find_themes", "fit_each", "fit_many", "load", "read_corpus", "save",
+]
 
-# Names load on first use, so that `crosspart.kernels` and `crosspart --help` never import scikit-learn.
+_MODULES = ["authorship", "cluster", "datasets", "io", "kernels", "metrics", "naive_bayes", "report", "text", "themes"]
 _HOMES = {
+    "Attributor": "authorship",
     "CrossPartition": "cluster",
     "InformationBottleneck": "cluster",
-}
-_MODULES = {"cluster", "io", "kernels", "metrics", "naive_bayes", "text"}
-
-
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return import_module(f"{__name__}.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    "anneal": "cluster",
+    "choose_n_clusters": "cluster",
+    "evaluate": "authorship",
+    "find_themes": "themes",
+    "fit_each": "cluster",
+    "fit_many": "cluster",
+    "load": "storage",
+    "read_corpus": "io",
+    "save": "storage",
+} | {name: name for name in _MODULES}
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES, *_MODULES})
+    return sorted({*globals(), *_HOMES})

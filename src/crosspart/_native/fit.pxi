@@ -1,5 +1,10 @@
 # A whole fit, and its steps one at a time.
 
+cdef enum:
+    MAX_REVIVALS = 4
+    REVIVAL_ITERATIONS = 6
+
+cdef double FINAL_ENTROPY = 0.15
 cdef double HIGHEST_BETA = 1e20   # keeps beta * score within float32
 
 
@@ -8,42 +13,20 @@ cdef bint settings_fit(const Settings* settings) noexcept nogil:
             and settings.max_iter >= 1 and settings.ramp >= 0 and 0 < settings.start_entropy < 1)
 
 
-cdef int count_distinct(State* state) noexcept nogil:
-    """How many clusters are some row's first choice and are not the twin of another."""
-    cdef int64_t k = state.k, width = state.width, row, c, other
-    cdef float* overlap = <float*>take_zeros(&state.arena, k * width, sizeof(float))
-    cdef const float* membership
-    cdef int distinct = 0
-    if overlap == NULL:
-        return 0
-    for row in range(state.problem.n_rows):
-        membership = state.membership + row * width
-        add_row(overlap + position_of_largest(membership, k) * width, membership, state.problem.row_weight[row],
-                width)
-    for c in range(k):
-        if overlap[c * width + c] > 0:
-            for other in range(c):
-                if overlap[other * width + other] > 0 and are_twins(overlap, width, c, other):
-                    break
-            else:
-                distinct += 1
-    return distinct
-
-
-cdef inline bint are_twins(const float* overlap, int64_t width, int64_t a, int64_t b) noexcept nogil:
-    return (overlap[a * width + b] + overlap[b * width + a]
-            > 0.95 * (overlap[a * width + a] + overlap[b * width + b]))
-
-
-cdef Status iterate(State* state, const Settings* settings, Result* result) noexcept nogil:
+cdef Status iterate(State* state, Census census, const Settings* settings, Result* result) noexcept nogil:
     cdef const Problem* problem = state.problem
     cdef bint automatic = settings.beta == 0 and state.k > 1
-    cdef int ramp = min(settings.ramp, 2 * settings.max_iter // 3) if automatic else 0, c
-    cdef double progress, change, spread, target
+    cdef int ramp = min(settings.ramp, 2 * settings.max_iter // 3) if automatic else 0
+    cdef int settled = ramp, revivals = 0, n_spare
+    cdef int64_t unsettled
+    cdef double progress, change, spread, target, lowest = 0
     cdef double highest = 1e5 if problem.pooled else 1e5 / settings.eta
+    cdef float* last_table = NULL
     cdef Sample sample
-    if automatic and open_sample(&sample, state) != OK:
-        return NO_MEMORY
+    if automatic:
+        last_table = <float*>take(&state.arena, problem.n_features * state.width, sizeof(float))
+        if open_sample(&sample, state) != OK:
+            return NO_MEMORY
     state.beta = 50 if settings.beta == 0 else min(settings.beta, HIGHEST_BETA)
     start_membership(state, settings.start, settings.seed)
     result.converged, result.n_iter = False, 0
@@ -51,21 +34,31 @@ cdef Status iterate(State* state, const Settings* settings, Result* result) noex
         progress = min(<double>result.n_iter / ramp, 1.0) if ramp else 1
         sum_joint(state)
         # Priors come in late, when there are clusters for them to weigh; earlier they would leave only one.
-        weigh_subsets(state, settings, max(2 * progress - 1, 0.0), automatic and progress >= knob("FOLLOW", 0))
+        unsettled = clamp(settled - result.n_iter, 0, REVIVAL_ITERATIONS)
+        weigh_subsets(state, settings, 1 - <double>unsettled / REVIVAL_ITERATIONS, automatic)
+        state.last_table = last_table
+        state.momentum = 0.8 if result.n_iter > settled else 0.3 if 2 <= result.n_iter <= ramp else 0
         update_centroids(state)
         score_rows(state)
-        if automatic and result.n_iter <= ramp:
-            target = settings.start_entropy + (knob("H1", 0.15) - settings.start_entropy) * progress ** knob("SHAPE", 1)
-            solve_beta(state, &sample, target, highest)
-            if knob("F0", 0.4) <= progress < 1 and not problem.pooled:
+        if automatic and result.n_iter <= settled:
+            target = settings.start_entropy + (FINAL_ENTROPY - settings.start_entropy) * progress
+            solve_beta(state, &sample, target * 0.6 ** revivals, highest)
+            state.beta = max(state.beta, lowest)
+            if 0.4 <= progress < 1 and not problem.pooled:
                 correct_lean(state, &sample)
+            if (result.n_iter == settled > 0 and revivals < MAX_REVIVALS
+                    and settled + 2 * REVIVAL_ITERATIONS < settings.max_iter and 8 * state.k <= SAMPLE_ROWS):
+                n_spare = count_spare(state, census, sample.rows, sample.size, 0.6)
+                if 0 < n_spare < state.k:
+                    revive(state, &sample, census.spare, n_spare, scramble(settings.seed + settled))
+                    settled, revivals, lowest = settled + REVIVAL_ITERATIONS, revivals + 1, state.beta
         assign_rows(state)
         result.n_iter += 1
         # Change is judged against how far the rows are from all agreeing: near that point, a fit can
         # move very little and still be on its way.
         change, spread = state.totals.change / problem.total_mass, state.totals.peak / problem.total_mass
         spread -= state.share[position_of_largest(<const double*>state.share, state.k)]
-        result.converged = result.n_iter > ramp and settings.tol > 0 and change <= settings.tol * spread + 1e-7
+        result.converged = result.n_iter > settled and settings.tol > 0 and change <= settings.tol * spread + 1e-7
         if settings.watch != NULL and settings.watch(settings.watcher, result.n_iter, state.beta, change):
             return STOPPED
     return OK
@@ -75,15 +68,19 @@ cdef Status fit_problem(const Problem* problem, const Settings* settings, Result
                         int n_threads) noexcept nogil:
     cdef State state
     cdef Status status = open_state(&state, problem, settings.n_clusters, n_threads)
+    cdef Census census
     if status == OK:
-        status = iterate(&state, settings, result) if settings_fit(settings) else BAD_ARGUMENT
+        census = open_census(&state)
+        status = NO_MEMORY if state.arena.failed else OK if settings_fit(settings) else BAD_ARGUMENT
+    if status == OK:
+        status = iterate(&state, census, settings, result)
     if status == OK:
         sum_joint(&state)
         share_out(&state)
         export_membership(&state, result.membership, result.labels)
         result.score = state.totals.score / problem.total_mass - export_centroids(&state, result.centroids)
-        result.beta, result.n_distinct = state.beta, count_distinct(&state)
-        status = NO_MEMORY if state.arena.failed else OK
+        result.beta = state.beta
+        result.n_distinct = state.k - count_spare(&state, census, NULL, problem.n_rows, 0.95)
     empty_arena(&state.arena)
     return status
 

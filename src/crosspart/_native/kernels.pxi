@@ -10,6 +10,7 @@ include "prepare.pxi"
 include "state.pxi"
 include "steps.pxi"
 include "schedule.pxi"
+include "revival.pxi"
 include "fit.pxi"
 include "predict.pxi"
 

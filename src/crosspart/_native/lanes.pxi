@@ -31,6 +31,7 @@ cdef enum:
     # Probabilities stop at e^-50, so that their products stay clear of slow subnormal numbers.
     LOWEST_LOG = -50
     WIDEST_TILE = 8
+    AHEAD = 256       # entries; the gathers keep the processor from seeing these streams itself
 
 ctypedef fused real:
     float
@@ -95,6 +96,8 @@ cdef void sum_tile(Tile* tile, const Runs* runs, int64_t first, int64_t count,
         for v in range(vectors * chains):
             total[v] = f_splat(0)
         while entry + chains <= end:
+            prefetch(ids + entry + AHEAD)
+            prefetch(weights + entry + AHEAD)
             for chain in range(chains):
                 row = table + ids[entry + chain] * stride
                 for v in range(vectors):

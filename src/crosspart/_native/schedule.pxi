@@ -1,13 +1,9 @@
 # What beta="auto" does between the two passes. It looks only at a fixed sample of the rows.
 
-cdef extern from "stdlib.h" nogil:
-    char* getenv(const char*)
-    double atof(const char*)
-cdef double knob(const char* name, double default) noexcept nogil:
-    return atof(getenv(name)) if getenv(name) != NULL else default
-
 cdef enum:
     ENTROPY_ROWS = 384
+
+cdef double LEAN_GAIN = 1.5   # each correction is stable for any gain below 2
 
 
 cdef struct Sample:
@@ -116,8 +112,8 @@ cdef void correct_lean(State* state, Sample* sample) noexcept nogil:
     cdef const Problem* problem = state.problem
     cdef int64_t index, row, place, subset, label, width = state.width
     cdef float weight, share
-    cdef float* residual = state.scratch
-    cdef double mean_weight = 0, gain = knob("GAIN", 1)
+    cdef float* residual
+    cdef double mean_weight = 0
     cdef int c
     memset(sample.cluster_means, 0, (state.k + problem.n_subsets) * width * sizeof(float))
     memset(sample.cluster_mass, 0, (state.k + problem.n_subsets) * sizeof(double))
@@ -139,6 +135,6 @@ cdef void correct_lean(State* state, Sample* sample) noexcept nogil:
             sample.subset_mass[subset] += share
     for subset in range(problem.n_subsets if mean_weight > 0 else 0):
         # Ten imaginary rows without a lean keep a small subset's noise out of the table.
-        share = <float>(gain / (sample.subset_mass[subset] + 10 * mean_weight))
+        share = <float>(LEAN_GAIN / (sample.subset_mass[subset] + 10 * mean_weight))
         for c in range(state.k):
             state.tilt[subset * width + c] -= share * sample.subset_sums[subset * width + c]

@@ -20,6 +20,8 @@ cdef struct State:
     float* membership     # rows x width
     float* scores
     float* table          # features x width: log p*(c|y), up to a constant for each feature
+    float* last_table     # NULL, or the table that the last iteration arrived at
+    float momentum
     float* carry          # cell sums on their way through a subset's panels
     float* slice_sums
     double* joint         # subsets x width: p(c, w), unnormalised

@@ -109,6 +109,17 @@ cdef inline void cast_votes(State* state, const Panel* panel, int64_t first, int
             f_store(target, f_fma(f_log(ratio), vote, f_fma(f_splat(shares[cell]), tilt, f_load(target))))
 
 
+cdef inline void overshoot(float* table, float* last, int64_t size, float momentum) noexcept nogil:
+    """Go on in the direction of the last move. Fixed points stay where they are, and come sooner."""
+    cdef int64_t i
+    cdef lanes new
+    for i from 0 <= i < size by FLOAT_LANES:
+        new = f_load(table + i)
+        if momentum:
+            f_store(table + i, f_fma(f_sub(new, f_load(last + i)), f_splat(momentum), new))
+        f_store(last + i, new)
+
+
 cdef void close_block(State* state, int64_t block, float* odds) noexcept nogil:
     """Steady the block's rows of the table, and add up its part of p*(c)."""
     cdef const Problem* problem = state.problem
@@ -123,6 +134,9 @@ cdef void close_block(State* state, int64_t block, float* odds) noexcept nogil:
         places[feature] = <int32_t>feature
     for first from problem.block_starts[block] <= first < end by BATCH:
         count = min(<int64_t>BATCH, end - first)
+        if state.last_table != NULL:
+            overshoot(state.table + first * width, state.last_table + first * width, count * width,
+                      state.momentum)
         lower_to_zero(state.table + first * width, count, width)
         exponentiate(state.table + first * width, odds, count * width)
         for feature in range(count):

@@ -12,7 +12,7 @@ cdef enum:
     STORED_LANES = 8          # saved tables are padded for the widest build
     MAX_CLUSTERS = 4096
     MAX_COLUMNS = 1 << 26
-    MAX_ROWS = 1 << 30
+    MAX_ROWS = 1 << 28
 
 
 cdef struct Runs:

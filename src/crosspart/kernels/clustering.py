@@ -31,7 +31,7 @@ class Settings:
     max_iter: int = 500
     tol: float = 2e-3
     start_entropy: float = 0.8
-    ramp: int = 30
+    ramp: int = 28
 
     def __post_init__(self) -> None:
         checks.whole("n_clusters", self.n_clusters, 1, MAX_CLUSTERS)

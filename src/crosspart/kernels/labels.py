@@ -33,8 +33,8 @@ def encode_labels(labels: Any, name: str) -> tuple[NDArray[Any], NDArray[np.int3
 def _encode_objects(items: Any, dtype: np.dtype[Any], name: str) -> tuple[NDArray[Any], NDArray[np.int32]]:
     distinct = dict.fromkeys(items)
     for label in distinct:
-        if _is_missing(label):
-            row = next(row for row, item in enumerate(items) if _is_missing(item))
+        if is_missing(label):
+            row = next(row for row, item in enumerate(items) if is_missing(item))
             raise ValueError(f"{name} has a missing label at row {row}: {label!r}")
     try:
         ordered = sorted(distinct)
@@ -44,7 +44,7 @@ def _encode_objects(items: Any, dtype: np.dtype[Any], name: str) -> tuple[NDArra
     return np.fromiter(ordered, dtype, len(ordered)), np.fromiter(map(places.get, items), np.int32, len(items))
 
 
-def _is_missing(label: Any) -> bool:
+def is_missing(label: Any) -> bool:
     if isinstance(label, str | bytes):
         return not label.strip()
     same = label == label  # pandas' NA answers with NA

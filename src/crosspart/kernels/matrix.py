@@ -18,6 +18,8 @@ def as_matrix(X: Any) -> MatrixView:
     """View X for the kernels. CSR and dense arrays of the usual number types are not copied."""
     if isinstance(X, MatrixView):
         return X
+    if hasattr(X, "columns") and hasattr(X, "sparse") and all(dtype.fill_value == 0 for dtype in X.dtypes):
+        X = X.sparse.to_coo()
     if not sparse.issparse(X):
         values = _readable(_dense(X))
         return MatrixView(check_shape(values.shape), _TYPE_CODES[values.dtype], values)

@@ -46,8 +46,9 @@ class Problem:
 
     def __init__(
         self, native: _core.PreparedMatrix, shape: tuple[int, ...], subsets: Subsets | None, log_counts: bool,
-        pooled: bool,
+        pooled: bool, weights: NDArray[np.float64] | None,
     ) -> None:
+        self.weightless_rows = np.empty(0, np.intp) if weights is None else np.flatnonzero(weights == 0)
         self.native, self.shape, self.subsets, self.pooled = native, shape, subsets, pooled
         self.n_used_rows, self.n_features, self.n_cells, self.n_entries = native.sizes
         self.n_subsets = 1 if subsets is None else len(subsets.names)
@@ -102,7 +103,7 @@ def prepare(
         raise refusal(matrix, *error.args) from None
     except _core.NoFeatures:
         raise no_features(needed) from None
-    return Problem(native, matrix.shape, partition, log_idf, pooled)
+    return Problem(native, matrix.shape, partition, log_idf, pooled, weights)
 
 
 def no_features(needed: int) -> ValueError:

@@ -1,0 +1,3 @@
+from crosspart.cli import main
+
+main(prog_name="crosspart")

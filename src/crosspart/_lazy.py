@@ -1,0 +1,25 @@
+"""Package attributes that load on first use, so that only what needs scikit-learn pays for importing it."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+
+def lazy_names(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
+    """A module `__getattr__`. `homes` gives each name's submodule; a name that is its own home is a module."""
+
+    def find(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        module = import_module(f"{package}.{homes[name]}")
+        return module if homes[name] == name else getattr(module, name)
+
+    return find
+
+
+def optional(module: str, extra: str) -> Any:
+    """Import a library that one of our extras installs."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ImportError(f"this needs {module}, which crosspart's [{extra}] extra installs ({error})") from error

@@ -1,0 +1,5 @@
+import click
+@click.command()
+def attribute(): pass
+@click.command()
+def evaluate(): pass

@@ -1,0 +1,24 @@
+"""`crosspart info`."""
+
+import platform
+
+import click
+
+from crosspart import __version__
+from crosspart.cli import options, terminal
+
+
+@click.command()
+@options.as_json
+def info(as_json: bool) -> None:
+    """Show the version, the instruction set, OpenMP and the threads."""
+    from crosspart import kernels
+
+    facts = {"version": __version__, "python": platform.python_version(), "machine": platform.machine()}
+    facts |= kernels.build_info() | {"threads": kernels.thread_count()}
+    if as_json:
+        terminal.print_json(facts)
+        return
+    facts["openmp"] = f"yes ({facts['openmp']})" if facts["openmp"] else "no: built without it, so one thread a fit"
+    for name, value in facts.items():
+        terminal.say(f"{'OpenMP' if name == 'openmp' else name.replace('_', ' '):17}{value}")

@@ -1,0 +1,35 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+ANY_PATH = click.Path(path_type=Path)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+out = click.option("-o", "--out", type=click.Path(file_okay=False, path_type=Path), help="Folder for the result files.")
+seed = click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, help="Seed of the random choices.")
+threads = click.option("--threads", type=click.IntRange(1, 1024), help="Threads to use.  [default: all allowed]")
+encoding = click.option("--encoding", help="Encoding of text files that are not UTF-8, such as cp1252 or cp1256.")
+common = together(out, as_json, encoding, seed, threads)
+columns = together(
+    click.option("--text-column", help="In a table, the column of texts.  [default: text]"),
+    click.option("--subset-column", help="In a table, the column of sources or authors.  [default: subset, author]"),
+)
+saving = together(
+    click.option("--save-model", type=click.Path(dir_okay=False, path_type=Path), help="Save the fitted model here."),
+    click.option("--model", type=ANY_PATH, help="Apply this saved model instead of fitting one."),
+)

@@ -1,0 +1,28 @@
+"""Cross-partition clustering and the information bottleneck."""
+
+from typing import TYPE_CHECKING
+
+from crosspart._lazy import lazy_names
+
+if TYPE_CHECKING:
+    from crosspart.cluster.annealing import Hierarchy, anneal
+    from crosspart.cluster.batch import BatchError, FitFailure, fit_each, fit_many
+    from crosspart.cluster.estimators import CrossPartition, InformationBottleneck
+    from crosspart.cluster.stability import choose_n_clusters
+
+_HOMES = {
+    "BatchError": "batch",
+    "CrossPartition": "estimators",
+    "FitFailure": "batch",
+    "Hierarchy": "annealing",
+    "InformationBottleneck": "estimators",
+    "anneal": "annealing",
+    "choose_n_clusters": "stability",
+    "fit_each": "batch",
+    "fit_many": "batch",
+}
+__all__ = [
+    "BatchError", "CrossPartition", "FitFailure", "Hierarchy", "InformationBottleneck", "anneal",
+    "choose_n_clusters", "fit_each", "fit_many",
+]
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -1,0 +1,25 @@
+"""Reading corpora and matrices as people save them."""
+
+from typing import TYPE_CHECKING
+
+from crosspart._lazy import lazy_names
+
+if TYPE_CHECKING:
+    from crosspart.io.corpus import Corpus, Document, read_corpus
+    from crosspart.io.files import read_text
+    from crosspart.io.lists import read_terms
+    from crosspart.io.matrices import LabelledMatrix, read_matrix
+
+__all__ = ["Corpus", "Document", "LabelledMatrix", "read_corpus", "read_matrix", "read_terms", "read_text"]
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "Corpus": "corpus",
+        "Document": "corpus",
+        "LabelledMatrix": "matrices",
+        "read_corpus": "corpus",
+        "read_matrix": "matrices",
+        "read_terms": "lists",
+        "read_text": "files",
+    },
+)

@@ -1,0 +1,137 @@
+"""Delimited text as spreadsheets save it: any usual separator, title rows, blank rows and columns."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from crosspart.io.files import MAX_TEXT_BYTES, clean_name, read_text
+
+# A comma comes after the others because it also turns up inside numbers and sentences.
+SEPARATORS = ("\t", ";", ",", "|")
+_NO_SEPARATOR = "\0"
+_PREVIEW_ROWS = 40
+
+
+@dataclass
+class Table:
+    """Rows of equal length, each with its line in the file."""
+
+    path: Path
+    separator: str
+    lines: list[int]
+    rows: list[list[str]]
+
+    def fault(self, index: int, message: str) -> ValueError:
+        return ValueError(f"{self.path}, line {self.lines[index]}: {message}")
+
+    def pop_header(self) -> list[str]:
+        """Remove the first row, and its repeats where files were joined or pages printed."""
+        header = self.rows[0]
+        kept = [index for index, row in enumerate(self.rows) if row != header or not any(map(str.isalpha, "".join(row)))]
+        kept = kept[kept[:1] == [0] :]
+        self.lines, self.rows = [self.lines[index] for index in kept], [self.rows[index] for index in kept]
+        return [clean_name(cell) for cell in header]
+
+    def labels(self, column: int, what: str) -> list[str]:
+        """A column in which every cell must name something."""
+        labels = [clean_name(row[column]) for row in self.rows]
+        spellings: dict[str, str] = {}
+        for label in dict.fromkeys(labels):
+            if label in ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL"):
+                raise self.fault(labels.index(label), f"the {what} is missing")
+            other = spellings.setdefault(label.casefold(), label)
+            if other != label:
+                raise self.fault(labels.index(label), f"the {what} {label!r} differs from {other!r} only in case")
+        return labels
+
+
+def find_column(header: Sequence[str], wanted: Sequence[str]) -> int | None:
+    """The place of the first wanted name that the header has, in any case."""
+    folded = [name.casefold() for name in header]
+    for name in map(clean_name, wanted):
+        if name in header and header.count(name) == 1:
+            return header.index(name)
+        if folded.count(name.casefold()) > 1:
+            raise ValueError(f"more than one column is named {name!r}")
+        if name.casefold() in folded:
+            return folded.index(name.casefold())
+    return None
+
+
+def _records(text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    # Tab-separated files are often written with no quoting at all, so a stray quote there is just text.
+    quoted = separator != "\t" or _quotes_are_sound(text)
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict and quoted,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
+    line = 1
+    try:
+        for row in reader:
+            if any(map(str.strip, row)):
+                yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"line {line}: a quotation mark is unclosed or misplaced ({error})") from None
+
+
+def _quotes_are_sound(text: str) -> bool:
+    try:
+        return '"' not in text or all(row is not None for row in csv.reader(io.StringIO(text, ""), "excel-tab", strict=True))
+    except csv.Error:
+        return False
+
+
+def _choose_separator(text: str) -> str:
+    """The separator that splits most of the first rows into one number of cells."""
+    best, best_share = _NO_SEPARATOR, 0.5
+    for separator in SEPARATORS:
+        if separator in text:
+            widths = [len(row) for _, row in islice(_records(text[:4_000_000], separator, False), _PREVIEW_ROWS)]
+            split = Counter(width for width in widths if width > 1)
+            share = (max(split.values(), default=0) + split.total()) / max(2 * len(widths), 1)
+            if share > best_share:
+                best, best_share = separator, share
+    return best
+
+
+def read_table(path: Path, encoding: str | None) -> Table:
+    text = read_text(path, encoding)
+    # The limit is process-wide, and far below the length of a book in a cell.
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), MAX_TEXT_BYTES - 1)))
+    separator = _choose_separator(text)
+    try:
+        records = list(_records(text, separator, True))
+    except ValueError as error:
+        raise ValueError(f"{path}, {error}") from None
+    if not records:
+        raise ValueError(f"{path} is empty")
+    width = Counter(len(row) for _, row in records).most_common(1)[0][0]
+    filled = [sum(map(bool, map(str.strip, row))) for _, row in records[:_PREVIEW_ROWS]]
+    start = 0
+    while start < len(filled) - 1 and _is_title(records[start][1], filled[start], max(filled[start:]), width):
+        start += 1
+    table = Table(path, separator, [line for line, _ in records[start:]], [row for _, row in records[start:]])
+    if len(table.rows[0]) == width - 1 > 0:  # R leaves out the corner cell; spreadsheets may add a last one
+        table.rows[0].insert(0 if table.rows[-1][-1].strip() else width, "")
+    for index, row in enumerate(table.rows):
+        if len(row) != width:
+            if len(row) < width or any(map(str.strip, row[width:])):
+                raise table.fault(index, f"{len(row)} cells, where the other rows have {width}")
+            del row[width:]
+    used = [column for column in range(width) if any(row[column].strip() for row in table.rows)]
+    if len(used) < width:
+        table.rows = [[row[column] for column in used] for row in table.rows]
+    return table
+
+
+def _is_title(row: list[str], filled: int, most_filled: int, width: int) -> bool:
+    if row[0].lower().startswith("sep="):
+        return True
+    if filled == 1:
+        return most_filled > 2 or (most_filled == 2 and bool(row[0].strip()))
+    return len(row) < width - 1 or (2 * filled < most_filled and not row[-1].strip())
