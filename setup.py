@@ -15,7 +15,6 @@ PACKAGE = Path("src/crosspart")
 NATIVE = PACKAGE / "_native"
 BOUNDSCHECK = os.environ.get("CROSSPART_BOUNDSCHECK") == "1"
 OPENMP = os.environ.get("CROSSPART_OPENMP", "auto")
-ABI3 = not sysconfig.get_config_var("Py_GIL_DISABLED")
 TARGET = os.environ.get("ARCHFLAGS") or sysconfig.get_platform()
 IS_X86 = ("x86_64" in TARGET or "amd64" in TARGET) and "arm64" not in TARGET
 
@@ -66,15 +65,13 @@ def extension(name):
         [str(PACKAGE / f"{name}.pyx")],
         include_dirs=[str(NATIVE)],
         depends=[str(NATIVE / "primitives.h")],
-        define_macros=[("CROSSPART_BOUNDSCHECK", str(int(BOUNDSCHECK)))]
-        + [("Py_LIMITED_API", "0x030B0000")] * ABI3,
-        py_limited_api=ABI3,
+        define_macros=[("CROSSPART_BOUNDSCHECK", str(int(BOUNDSCHECK)))],
     )
 
 
 setup(
     ext_modules=cythonize(
-        [extension(name) for name in ["_core"] + ["_core_avx2"] * IS_X86],
+        [extension(name) for name in ["_core", "_scan"] + ["_core_avx2"] * IS_X86],
         build_dir="build/checked" if BOUNDSCHECK else "build/fast",
         include_path=["src"],
         compiler_directives={
@@ -86,5 +83,4 @@ setup(
         },
     ),
     cmdclass={"build_ext": BuildExtensions},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}} if ABI3 else {},
 )

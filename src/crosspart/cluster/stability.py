@@ -27,10 +27,11 @@ class Stability:
 
 
 def _agreement(first: NDArray[np.int32], second: NDArray[np.int32], k: int) -> float:
-    """Each cluster's Jaccard overlap with its best match, averaged: a small stray cluster counts in full."""
+    """Each cluster's Jaccard overlap with its best match, averaged and above chance: a small stray cluster counts in full."""
     both = np.bincount(first * k + second, minlength=k * k).reshape(k, k)
     overlap = both / np.maximum(both.sum(axis=0) + both.sum(axis=1)[:, None] - both, 1)
-    return float(overlap.max(axis=0).mean() + overlap.max(axis=1).mean()) / 2
+    chance = 1 / (2 * k - 1)
+    return (float(overlap.max(axis=0).mean() + overlap.max(axis=1).mean()) / 2 - chance) / (1 - chance)
 
 
 def choose_n_clusters(estimator: Clusterer, X: Any, *, subsets: Any = None, max_clusters: int = 16) -> Stability:

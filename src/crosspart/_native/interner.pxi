@@ -1,0 +1,321 @@
+# A table that gives each distinct UTF-8 string a small integer.
+
+cdef enum:
+    INLINE_BYTES = 15
+    KEY_SLACK = 16        # readable bytes that must follow any key
+    MAX_STRINGS = 1 << 26
+
+
+cdef struct Key:
+    # A short string itself, padded with zeros; or a long one's first 8 bytes, and its place in the pool
+    # under a top byte of 0xFF, which UTF-8 never has. Little-endian.
+    uint64_t head
+    uint64_t tail
+
+
+cdef struct Interner:
+    Key* keys
+    int64_t size
+    int64_t capacity
+    uint32_t* slots       # id + 1; four for each key of capacity
+    int shift
+    uint8_t* pool         # long strings, each after its uint32 length
+    int64_t pool_size
+    int64_t pool_capacity
+    bint failed
+
+
+cdef void free_interner(Interner* table) noexcept nogil:
+    aligned_delete(table.keys)
+    aligned_delete(table.slots)
+    free(table.pool)
+    memset(table, 0, sizeof(Interner))
+
+
+cdef inline bint reserve(void** block, int64_t* capacity, int64_t needed, size_t size) noexcept nogil:
+    """Grow a malloc'd array, keeping its contents."""
+    if needed <= capacity[0]:
+        return True
+    cdef void* larger = realloc(block[0], 2 * needed * size)
+    if larger != NULL:
+        block[0], capacity[0] = larger, 2 * needed
+    return larger != NULL
+
+
+cdef inline uint64_t word_at(const uint8_t* data, int64_t length) noexcept nogil:
+    """Up to 8 bytes, with zeros for those past `length`."""
+    cdef uint64_t word
+    cdef int half = <int>clamp(length, 0, 8) * 4
+    memcpy(&word, data, 8)
+    return word & ~(0xFFFFFFFFFFFFFFFFULL << half << half)
+
+
+cdef inline uint64_t mix(uint64_t head, uint64_t tail) noexcept nogil:
+    cdef uint64_t x = head * 0x9E3779B97F4A7C15ULL + tail * 0xD6E8FEB86659FD93ULL
+    return (x ^ x >> 32) * 0xBF58476D1CE4E5B9ULL
+
+
+cdef inline uint64_t hash_of(const uint8_t* data, int64_t length) noexcept nogil:
+    cdef uint64_t value = mix(word_at(data, length), word_at(data + 8, length - 8))
+    cdef int64_t i
+    for i in range(16, length, 8):
+        value = mix(value, word_at(data + i, length - i))
+    return value
+
+
+cdef inline const uint8_t* string_of(const Interner* table, int64_t id, int64_t* length) noexcept nogil:
+    cdef const Key* key = table.keys + id
+    cdef const uint8_t* data = <const uint8_t*>key
+    cdef uint32_t stored
+    if key.tail >> 56:
+        data = table.pool + (key.tail << 8 >> 8)
+        memcpy(&stored, data, 4)
+        length[0] = stored
+        return data + 4
+    length[0] = strlen(<const char*>data)
+    return data
+
+
+cdef bint rehash(Interner* table, int64_t needed) noexcept nogil:
+    cdef int bits = 6
+    cdef int64_t id, length
+    cdef const uint8_t* data
+    cdef uint64_t slot
+    while 1LL << bits < needed:
+        bits += 1
+    cdef Key* keys = <Key*>aligned_new(((1LL << bits) + 1) * sizeof(Key))
+    cdef uint32_t* slots = <uint32_t*>aligned_new((4LL << bits) * sizeof(uint32_t))
+    if keys == NULL or slots == NULL or needed > MAX_STRINGS:
+        aligned_delete(keys)
+        aligned_delete(slots)
+        table.failed = True
+        return False
+    if table.size:
+        memcpy(keys, table.keys, table.size * sizeof(Key))
+    memset(slots, 0, (4LL << bits) * sizeof(uint32_t))
+    aligned_delete(table.keys)
+    aligned_delete(table.slots)
+    table.keys, table.slots, table.capacity, table.shift = keys, slots, 1LL << bits, 62 - bits
+    for id in range(table.size):
+        if keys[id].tail >> 56:
+            data = string_of(table, id, &length)
+            slot = hash_of(data, length) >> table.shift
+        else:
+            slot = mix(keys[id].head, keys[id].tail) >> table.shift
+        while slots[slot]:
+            slot = (slot + 1) & (4 * table.capacity - 1)
+        slots[slot] = <uint32_t>(id + 1)
+    return True
+
+
+cdef inline uint32_t* slot_for(const Interner* table, const uint8_t* data, int64_t length) noexcept nogil:
+    """The slot that holds the string, or the empty one where it would go."""
+    cdef uint64_t head = word_at(data, length), tail = word_at(data + 8, length - 8)
+    cdef uint64_t slot, mask = 4 * table.capacity - 1
+    cdef const Key* key
+    cdef const uint8_t* other
+    cdef int64_t other_length
+    if length <= INLINE_BYTES:
+        slot = mix(head, tail) >> table.shift
+        while table.slots[slot]:
+            key = table.keys + table.slots[slot] - 1
+            if (key.head ^ head) | (key.tail ^ tail) == 0:
+                break
+            slot = (slot + 1) & mask
+        return table.slots + slot
+    slot = hash_of(data, length) >> table.shift
+    while table.slots[slot]:
+        if table.keys[table.slots[slot] - 1].head == head:
+            other = string_of(table, table.slots[slot] - 1, &other_length)
+            if other_length == length and memcmp(other, data, length) == 0:
+                break
+        slot = (slot + 1) & mask
+    return table.slots + slot
+
+
+cdef int32_t insert(Interner* table, const uint8_t* data, int64_t length, uint32_t* slot) noexcept nogil:
+    cdef Key key = Key(word_at(data, length), word_at(data + 8, length - 8))
+    cdef uint32_t stored = <uint32_t>length
+    if table.size == table.capacity:
+        if not rehash(table, 2 * table.capacity):
+            return 0
+        slot = slot_for(table, data, length)
+    if length > INLINE_BYTES:
+        if not reserve(<void**>&table.pool, &table.pool_capacity, table.pool_size + length + 4 + KEY_SLACK, 1):
+            table.failed = True
+            return 0
+        key.tail = 0xFFULL << 56 | table.pool_size
+        memcpy(table.pool + table.pool_size, &stored, 4)
+        memcpy(table.pool + table.pool_size + 4, data, length)
+        table.pool_size += length + 4
+    table.keys[table.size] = key
+    table.size += 1
+    slot[0] = <uint32_t>table.size
+    return <int32_t>(table.size - 1)
+
+
+cdef inline int32_t intern(Interner* table, const uint8_t* data, int64_t length) noexcept nogil:
+    """The string's id, new if need be. When memory runs out, `failed` is set and the ids mean nothing."""
+    cdef uint32_t* slot = slot_for(table, data, length)
+    return <int32_t>(slot[0] - 1) if slot[0] else insert(table, data, length, slot)
+
+
+cdef inline uint64_t big_endian(uint64_t x) noexcept nogil:
+    x = (x & 0x00FF00FF00FF00FFULL) << 8 | (x >> 8) & 0x00FF00FF00FF00FFULL
+    x = (x & 0x0000FFFF0000FFFFULL) << 16 | (x >> 16) & 0x0000FFFF0000FFFFULL
+    return x << 32 | x >> 32
+
+
+cdef object alphabetical(const Interner* table):
+    """The ids in order of code point: NumPy sorts by 8 bytes at a time, each round among the ties of the last."""
+    cdef int64_t length, i, depth = 0
+    cdef const uint8_t* data
+    cdef const int64_t[::1] ids
+    cdef uint64_t[::1] chunk
+    order, places = np.arange(table.size), np.arange(table.size)
+    groups = np.zeros(table.size, np.uint64)
+    while len(places):
+        ids = tied = order[places]
+        chunk = chunks = np.empty(len(places), np.uint64)
+        # Past the first round, a key is the number of its group of ties, and the next few bytes.
+        step = 8 if depth == 0 else (64 - int(groups[len(places) - 1]).bit_length()) // 8
+        for i in range(ids.shape[0]):
+            data = string_of(table, ids[i], &length)
+            chunk[i] = big_endian(word_at(data + min(depth, length), length - depth))
+        if step < 8:
+            chunks = chunks >> np.uint64(64 - 8 * step) | groups << np.uint64(8 * step)
+        ranked = chunks.argsort()
+        order[places], chunks = tied[ranked], chunks[ranked]
+        starts = np.ones(len(places) + 1, bool)
+        starts[1:len(places)] = chunks[1:] != chunks[:len(places) - 1]
+        still_tied = ~(starts[:len(places)] & starts[1:])
+        groups = np.cumsum(starts[:len(places)][still_tied], dtype=np.uint64)
+        places, depth = places[still_tied], depth + step
+    return order
+
+
+cdef class Lexicon:
+    """Distinct strings, numbered from 0."""
+
+    cdef Interner table
+
+    def __cinit__(self):
+        if not rehash(&self.table, 0):
+            raise MemoryError()
+
+    def __init__(self, strings=()):
+        for string in strings:
+            self.add(string)
+
+    def __dealloc__(self):
+        free_interner(&self.table)
+
+    def __len__(self):
+        return self.table.size
+
+    def __reduce__(self):
+        return Lexicon, (self.strings(),)
+
+    cdef int check(self) except -1:
+        return check_interner(&self.table)
+
+    cdef int32_t add(self, str string) except -1:
+        cdef bytes data = string.replace("\0", " ").encode("utf-8", "replace") + b"\0" * KEY_SLACK
+        cdef int32_t id = intern(&self.table, data, len(data) - KEY_SLACK)
+        self.check()
+        return id
+
+    cdef object absorb(self, const Interner* other):
+        """Add another table's strings, and return the id here of each."""
+        cdef int64_t id, length
+        cdef const uint8_t* data
+        mapping = np.empty(other.size, np.int32)
+        cdef int32_t[::1] ids = mapping
+        with nogil:
+            if self.table.capacity >= other.size or rehash(&self.table, other.size):
+                for id in range(other.size):
+                    data = string_of(other, id, &length)
+                    ids[id] = intern(&self.table, data, length)
+        self.check()
+        return mapping
+
+    cdef object look_up(self, const Interner* other):
+        cdef int64_t id, length
+        cdef const uint8_t* data
+        mapping = np.empty(other.size, np.int32)
+        cdef int32_t[::1] ids = mapping
+        with nogil:
+            for id in range(other.size):
+                data = string_of(other, id, &length)
+                ids[id] = <int32_t>slot_for(&self.table, data, length)[0] - 1
+        return mapping
+
+    def find(self, Lexicon other not None):
+        """The id here of each of the other's strings, or -1."""
+        return self.look_up(&other.table)
+
+    cdef const int64_t[::1] checked(self, ids):
+        ids = np.ascontiguousarray(ids, np.int64)
+        if len(ids) and not 0 <= ids.min() <= ids.max() < self.table.size:
+            raise IndexError("no such string")
+        return ids
+
+    def take(self, ids):
+        """A lexicon of these strings, in this order."""
+        cdef const int64_t[::1] chosen = self.checked(ids)
+        cdef Lexicon part = Lexicon()
+        cdef int64_t i, length
+        cdef const uint8_t* data
+        with nogil:
+            if rehash(&part.table, chosen.shape[0]):
+                for i in range(chosen.shape[0]):
+                    data = string_of(&self.table, chosen[i], &length)
+                    intern(&part.table, data, length)
+        part.check()
+        return part
+
+    def strings(self, ids=None):
+        cdef const int64_t[::1] chosen = self.checked(np.arange(self.table.size) if ids is None else ids)
+        cdef int64_t i
+        return [decode(&self.table, chosen[i]) for i in range(chosen.shape[0])]
+
+    def lengths(self):
+        """Each string's length in characters."""
+        cdef int64_t id, length, i
+        cdef const uint8_t* data
+        counts = np.zeros(self.table.size, np.int32)
+        cdef int32_t[::1] count = counts
+        for id in range(self.table.size):
+            data = string_of(&self.table, id, &length)
+            for i in range(length):
+                count[id] += data[i] & 0xC0 != 0x80
+        return counts
+
+    def in_order(self):
+        """The strings sorted, and the new id of each old one."""
+        order = alphabetical(&self.table)
+        rank = np.empty(len(order), np.int32)
+        rank[order] = np.arange(len(order), dtype=np.int32)
+        return self.take(order), rank
+
+
+cdef int check_interner(const Interner* table) except -1:
+    if table.failed and table.size >= MAX_STRINGS:
+        raise ValueError(f"the texts have more distinct terms than the limit of {<int>MAX_STRINGS:,}")
+    if table.failed:
+        raise MemoryError("not enough memory for the distinct terms of these texts")
+    return 0
+
+
+cdef str decode(const Interner* table, int64_t id):
+    cdef int64_t length
+    cdef const char* data = <const char*>string_of(table, id, &length)
+    return data[:length].decode("utf-8")
+
+
+def number_strings(strings):
+    """A sorted lexicon of these strings, and the id of each."""
+    cdef Lexicon seen = Lexicon()
+    ids = np.array([seen.add(string) for string in strings], np.int32)
+    lexicon, rank = seen.in_order()
+    return lexicon, rank[ids]

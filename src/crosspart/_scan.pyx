@@ -1,0 +1,17 @@
+"""The text scanner: strings to integer tokens, and tokens to counts. Call it through `crosspart.text`."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport pow
+from libc.string cimport strlen
+
+import unicodedata
+
+import numpy as np
+
+include "_native/platform.pxi"
+include "_native/interner.pxi"
+include "_native/characters.pxi"
+include "_native/tokens.pxi"
+include "_native/counting.pxi"
+include "_native/ngrams.pxi"
+include "_native/contexts.pxi"

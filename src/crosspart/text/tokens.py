@@ -1,0 +1,130 @@
+"""Texts as arrays of integer tokens."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from crosspart import _scan
+from crosspart._scan import Flag, Lexicon
+from crosspart.kernels import checks, thread_count
+
+Places = NDArray[np.int64]
+ID_MASK = int(Flag.ID_MASK)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """All texts' tokens in one array. A token is an id in `lexicon`, under the bits of `Flag`."""
+
+    tokens: NDArray[np.int32]
+    bounds: Places  # text i has tokens[bounds[i]:bounds[i + 1]]
+    places: Places | None  # where each token starts in its text
+    lexicon: Lexicon
+
+    @property
+    def ids(self) -> NDArray[np.int32]:
+        return self.tokens & ID_MASK
+
+    def flagged(self, flag: int) -> NDArray[np.bool_]:
+        return self.tokens & int(flag) != 0
+
+    def words(self, text: int) -> list[str]:
+        return self.lexicon.strings(self.tokens[self.bounds[text] : self.bounds[text + 1]] & ID_MASK)
+
+    def count(
+        self,
+        starts: Places | None = None,
+        ends: Places | None = None,
+        *,
+        column_of: NDArray[np.int32] | None = None,
+        n_columns: int | None = None,
+        binary: bool = False,
+        n_threads: int | None = None,
+    ) -> sparse.csr_array:
+        """A row of counts for each range of tokens, or each text. `column_of` maps ids to columns, or to -1."""
+        if starts is None or ends is None:
+            starts, ends = self.bounds[:-1], self.bounds[1:]
+        if column_of is None:
+            column_of, n_columns = np.arange(len(self.lexicon), dtype=np.int32), len(self.lexicon)
+        highest = int(column_of.max(initial=-1))
+        n_columns = highest + 1 if n_columns is None else n_columns
+        if len(column_of) != len(self.lexicon) or highest >= n_columns:
+            raise ValueError("column_of needs one entry, below n_columns, for each string of the lexicon")
+        parts = _scan.count_words(self.tokens, starts, ends, column_of, n_columns, binary, thread_count(n_threads))
+        return sparse.csr_array(parts, shape=(len(starts), n_columns))
+
+    def respelled(self, respell: Callable[[str], str]) -> "Tokens":
+        """The same tokens with `respell` applied once to each distinct word. An empty result keeps the word."""
+        lexicon, new_id = _scan.number_strings([respell(word) or word for word in self.lexicon.strings()])
+        tokens = np.empty_like(self.tokens)
+        for start in range(0, len(tokens), 1 << 18):
+            part = self.tokens[start : start + (1 << 18)]
+            tokens[start : start + (1 << 18)] = new_id[part & ID_MASK] | part & ~ID_MASK
+        return replace(self, tokens=tokens, lexicon=lexicon)
+
+    def chunks(self, size: int) -> tuple[NDArray[np.intp], Places, Places]:
+        """Cut each text into equal parts of about `size` words: their text, first token and end."""
+        marks = self.flagged(Flag.MARK)
+        words = np.flatnonzero(~marks) if marks.any() else None
+        bounds = self.bounds if words is None else np.searchsorted(words, self.bounds)
+        lengths = np.diff(bounds)
+        counts = np.maximum(np.round(lengths / size).astype(np.int64), 1)
+        text = np.repeat(np.arange(len(counts)), counts)
+        part = np.arange(len(text)) - (np.cumsum(counts) - counts)[text]
+        starts = bounds[text] + lengths[text] * part // counts[text]
+        if words is not None:
+            starts = np.where(part == 0, self.bounds[text], np.append(words, 0)[starts])
+        return text, starts, np.append(starts, self.bounds[-1])[1:]
+
+
+def as_texts(texts: Any) -> Sequence[str]:
+    if isinstance(texts, str | bytes):
+        raise ValueError("Iterable over raw text documents expected, string object received.")
+    if len(getattr(texts, "shape", ())) > 1 or hasattr(texts, "keys") and not hasattr(texts, "tolist"):
+        raise ValueError("texts must be a list or a single column of strings, not a table or a mapping")
+    return texts if isinstance(texts, list | tuple) else texts.tolist() if hasattr(texts, "tolist") else list(texts)
+
+
+def scan(
+    texts: Iterable[str],
+    *,
+    lowercase: bool = True,
+    punctuation: bool = False,
+    places: bool = False,
+    names: Sequence[str] | None = None,
+    n_threads: int | None = None,
+) -> Tokens:
+    """Find the words of each text, with the starts of sentences flagged. `names` serve error messages."""
+    try:
+        return Tokens(*_scan.scan(as_texts(texts), lowercase, punctuation, places, thread_count(n_threads)))
+    except _scan.LongWord as error:
+        raise (error if names is None else _scan.LongWord(repr(names[error.args[0]]))) from None
+
+
+def tokenize(text: str, *, lowercase: bool = True, punctuation: bool = False) -> list[str]:
+    """The words of one text, as every part of crosspart sees them."""
+    return scan([text], lowercase=lowercase, punctuation=punctuation).words(0)
+
+
+def normal_terms(terms: Iterable[str], lowercase: bool = True) -> list[str]:
+    """Each term as the scanner would spell it, with single spaces between its words."""
+    tokens = scan(list(terms), lowercase=lowercase)
+    words = tokens.lexicon.strings(tokens.ids)
+    return [" ".join(words[start:end]) for start, end in pairwise(tokens.bounds.tolist())]
+
+
+def split_chunks(texts: Iterable[str], chunk_words: int = 2000) -> tuple[list[str], NDArray[np.intp]]:
+    """Cut each text into equal parts of about `chunk_words` words; also return the text that each came from."""
+    texts = as_texts(texts)
+    tokens = scan(texts, places=True)
+    source, starts, _ = tokens.chunks(checks.whole("chunk_words", chunk_words, 1))
+    assert tokens.places is not None
+    first = np.diff(source, prepend=-1) > 0
+    cuts = np.where(first, 0, np.append(tokens.places, 0)[starts]).tolist()
+    ends = [cut or None for cut in [*cuts[1:], 0]]
+    return [texts[text][cut:end] for text, cut, end in zip(source.tolist(), cuts, ends, strict=False)], source
