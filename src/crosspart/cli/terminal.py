@@ -1,11 +1,13 @@
 """Tables on standard output; notes and progress on standard error."""
 
 import re
+import shlex
 import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -86,3 +88,11 @@ def progress(total: int | None) -> Iterator[Callable[[str, int], None]]:
     finally:
         if bar is not None:
             bar.stop()
+
+
+def write_results(result: Any, out: Path | None) -> None:
+    if out is not None:
+        from crosspart.report import write_files
+
+        report = write_files(result, out, command=shlex.join(["crosspart", *sys.argv[1:]]))
+        note(f"The report is {report}")
