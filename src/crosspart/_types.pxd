@@ -91,3 +91,48 @@ cdef struct Result:
     int32_t n_iter
     int32_t n_distinct
     bint converged
+
+cdef enum Event:
+    COUNTS          # values as they are; none may be negative
+    PRESENCE        # 1 where a value exceeds the threshold
+    MEASUREMENTS    # any finite value, and its square
+
+cdef struct Reading:
+    # How naive Bayes reads a matrix.
+    Event event
+    double threshold
+    int64_t n_features
+    const int32_t* feature_of   # NULL, or each column's feature, or -1 to pass it over
+
+cdef struct ClassSums:
+    int32_t n_classes
+    double* sums                # classes x features, added to; NULL only checks the rows
+    const double* centres       # NULL; or classes x features, and then `sums` gets (value - centre)^2
+    double* coverage            # with `centres`: the weight of the rows that were summed
+
+cdef struct Likelihood:
+    # log p(row|class) = bias + sum of value * table[feature] - exposure * rate. Rows of `table`, and every
+    # array by class, are padded to a multiple of 4. MEASUREMENTS have two rows a feature: value and square.
+    Reading reading
+    int32_t n_classes
+    const double* table
+    const double* bias
+    const double* rate          # may be NULL
+    const double* exposure      # one a row; NULL means each row's total
+    # Measurements too far from 0 for that expansion: each adds curvature * (value - centre)^2 instead.
+    int64_t n_stiff
+    const int32_t* stiff_of     # each feature's place among them, or -1
+    const double* stiff         # n_stiff x 2 x classes: centres, curvatures
+
+cdef enum Answer:
+    JOINT
+    LOG_POSTERIOR
+    POSTERIOR
+
+cdef struct Scores:
+    int32_t n_classes
+    const double* log_prior
+    const double* start         # NULL, or rows x classes: log-likelihoods from elsewhere
+    Answer answer
+    double* out                 # NULL, or rows x classes
+    int32_t* labels             # NULL, or one a row

@@ -13,6 +13,8 @@ include "schedule.pxi"
 include "revival.pxi"
 include "fit.pxi"
 include "predict.pxi"
+include "bayes_count.pxi"
+include "bayes_score.pxi"
 
 
 cdef struct Build:
@@ -25,7 +27,11 @@ cdef struct Build:
     Status (*cell_sums)(const Problem*, const Settings*, float*, double*, int) noexcept nogil
     Status (*predict)(const Matrix*, const Partition*, const Vocabulary*, const Centroids*, const Assignment*,
                       int, int64_t*) noexcept nogil
+    Status (*count)(const Matrix*, const Reading*, const int32_t*, const double*, const ClassSums*, int,
+                    int64_t*) noexcept nogil
+    Status (*score)(const Matrix*, const Likelihood*, int, const Scores*, int, int64_t*) noexcept nogil
 
 
 cdef Build this_build = Build(
-    LANE_NAME, prepare_problem, fit_problem, step_centroids, step_assign, step_cell_sums, predict_rows)
+    LANE_NAME, prepare_problem, fit_problem, step_centroids, step_assign, step_cell_sums, predict_rows,
+    count_classes, score_classes)

@@ -23,6 +23,7 @@ cdef extern from "primitives.h" nogil:
     lanes d_splat(double x)
     lanes d_add(lanes a, lanes b)
     lanes d_sub(lanes a, lanes b)
+    lanes d_mul(lanes a, lanes b)
     lanes d_max(lanes a, lanes b)
     lanes d_fma(lanes a, lanes b, lanes c)
     lanes d_exp(lanes a)

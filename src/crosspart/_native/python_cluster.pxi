@@ -83,7 +83,7 @@ cdef bint watch(void* watcher, int iteration, double beta, double change) noexce
     return False
 
 
-cdef double* rows_by_clusters(const double[:, ::1] array, int64_t n_rows, int k, str name) except? NULL:
+cdef double* table_of_shape(const double[:, ::1] array, int64_t n_rows, int k, str name) except? NULL:
     if array is None:
         return NULL
     require(array.shape[0] == n_rows and array.shape[1] == k, name)
@@ -157,7 +157,7 @@ cdef class PreparedMatrix:
         return Settings(
             options.n_clusters, 0 if options.beta == "auto" else options.beta, options.eta, options.gamma,
             options.assignment_prior, options.feature_prior, options.max_iter, options.tol, 0,
-            rows_by_clusters(start, self.problem.n_input_rows, options.n_clusters, "init"),
+            table_of_shape(start, self.problem.n_input_rows, options.n_clusters, "init"),
             options.start_entropy, options.ramp, NULL, NULL)
 
     cdef Centroids* centroids_for(self, CentroidsView view, int k) except NULL:
@@ -172,7 +172,7 @@ cdef class PreparedMatrix:
         cdef Result result
         cdef Status status
         cdef int64_t work = (self.problem.n_entries + CELL_COST * self.problem.n_cells) * settings.n_clusters
-        result.membership = rows_by_clusters(membership, self.problem.n_input_rows, settings.n_clusters, "out")
+        result.membership = table_of_shape(membership, self.problem.n_input_rows, settings.n_clusters, "out")
         result.labels = one_a_row(labels, self.problem.n_input_rows)
         result.centroids = self.centroids_for(centroids, settings.n_clusters)
         # Taking the GIL can mean a wait, so signals are checked only about every 20 ms.
@@ -201,7 +201,7 @@ cdef class PreparedMatrix:
     def assign(self, CentroidsView centroids not None, double[:, ::1] membership not None, int n_threads):
         cdef int k = centroids.centroids.n_clusters
         cdef const Centroids* given = self.centroids_for(centroids, k)
-        cdef double* out = rows_by_clusters(membership, self.problem.n_input_rows, k, "out")
+        cdef double* out = table_of_shape(membership, self.problem.n_input_rows, k, "out")
         cdef Status status
         with nogil:
             status = build.assign(self.problem, given, out, NULL, n_threads)
@@ -210,7 +210,7 @@ cdef class PreparedMatrix:
     def cell_sums(self, options, const double[:, ::1] membership not None, float[:, ::1] sums not None,
                   double[:, ::1] joint not None, int n_threads):
         cdef Settings settings = self.read_settings(options, membership)
-        cdef double* by_subset = rows_by_clusters(joint, self.problem.n_subsets, settings.n_clusters, "joint")
+        cdef double* by_subset = table_of_shape(joint, self.problem.n_subsets, settings.n_clusters, "joint")
         cdef Status status
         require(sums.shape[0] == self.problem.n_cells and sums.shape[1] == settings.n_clusters, "sums")
         with nogil:
@@ -224,8 +224,8 @@ def predict(MatrixView matrix not None, PartitionView subsets, VocabularyView vo
     cdef const Partition* partition = partition_for(subsets, matrix)
     cdef int64_t n_rows = matrix.matrix.n_rows, bad_row = 0
     cdef int k = centroids.centroids.n_clusters
-    cdef Assignment out = Assignment(rows_by_clusters(membership, n_rows, k, "out"), one_a_row(labels, n_rows),
-                                     rows_by_clusters(divergence, n_rows, k, "out"))
+    cdef Assignment out = Assignment(table_of_shape(membership, n_rows, k, "out"), one_a_row(labels, n_rows),
+                                     table_of_shape(divergence, n_rows, k, "out"))
     cdef Status status
     require(matrix.matrix.n_columns == vocabulary.n_columns, "X")
     require(vocabulary.n_features == centroids.centroids.n_features

@@ -19,8 +19,10 @@ ctypedef fused index_t:
 cdef enum:
     # What a kernel needs from its rows.
     ANY_ORDER = 0
-    CANONICAL = 1     # ascending columns, repeats summed, no zeros
-    NEGATIVE_OK = 2
+    ORDERED = 1       # ascending columns, repeats summed
+    NO_ZEROS = 2
+    CANONICAL = 3
+    NEGATIVE_OK = 4
 
 
 cdef struct Reader:
@@ -111,15 +113,22 @@ cdef inline int64_t convert(Reader* reader, const stored* values, int64_t row, i
     cdef int64_t i, kept = 0, step = matrix.column_step
     cdef stored value
     reader.values = out
-    if matrix.offsets == NULL:
-        values += row * matrix.row_step
+    if matrix.offsets != NULL:
+        values += offset_of(matrix, row)
+    else:
+        values, reader.columns = values + row * matrix.row_step, columns
+        if reader.needs & NO_ZEROS:
+            for i in range(length):
+                value = values[i * step]
+                columns[kept], out[kept] = <int32_t>i, <double>value
+                kept += value != 0
+            return kept
         for i in range(length):
-            value = values[i * step]
-            columns[kept], out[kept] = <int32_t>i, <double>value
-            kept += value != 0
-        reader.columns = columns
-        return kept
-    values += offset_of(matrix, row)
+            columns[i] = <int32_t>i
+        if step != 1:
+            for i in range(length):
+                out[i] = <double>values[i * step]
+            return length
     if stored is double:
         reader.values = values
     else:
@@ -178,13 +187,14 @@ cdef inline bint ascends(const int32_t* columns, int64_t length) noexcept nogil:
     return signs >= 0
 
 
-cdef inline bint all_ordinary(const double* values, int64_t length, bint negative_ok) noexcept nogil:
-    """Whether every value is finite, not zero and of a permitted sign; on the bits, so that it vectorises."""
-    cdef uint64_t flags = 0, bits, mask = 0xFFFFFFFFFFFFFFFFULL >> negative_ok
+cdef inline bint all_ordinary(const double* values, int64_t length, int needs) noexcept nogil:
+    """Whether every value is finite and meets the needs; on the bits, so that it vectorises."""
+    cdef uint64_t flags = 0, bits, mask = 0xFFFFFFFFFFFFFFFFULL >> (needs & NEGATIVE_OK != 0)
+    cdef uint64_t least = needs & NO_ZEROS != 0
     cdef int64_t i
     for i in range(length):
         bits = (<const uint64_t*>values)[i] & mask
-        flags |= bits | (bits - 1) | (bits + (1ULL << 52))
+        flags |= bits | (bits - least) | (bits + (1ULL << 52))
     return not flags >> 63
 
 
@@ -225,7 +235,7 @@ cdef int64_t put_in_order(Reader* reader, int64_t row, int64_t length) noexcept 
     return kept
 
 
-cdef int64_t drop_zeros(Reader* reader, int64_t row, int64_t length) noexcept nogil:
+cdef int64_t check_each(Reader* reader, int64_t row, int64_t length) noexcept nogil:
     cdef int64_t i, kept = 0
     cdef double value
     for i in range(length):
@@ -233,7 +243,7 @@ cdef int64_t drop_zeros(Reader* reader, int64_t row, int64_t length) noexcept no
         if not isfinite(value) or (value < 0 and not reader.needs & NEGATIVE_OK):
             return refuse(reader, row, BAD_ROW)
         reader.own_columns[kept], reader.own_values[kept] = reader.columns[i], value
-        kept += value != 0
+        kept += value != 0 or not reader.needs & NO_ZEROS
     reader.columns, reader.values = reader.own_columns, reader.own_values
     return kept
 
@@ -255,10 +265,10 @@ cdef int64_t read_row(Reader* reader, int64_t row) noexcept nogil:
         if not sound:
             return refuse(reader, row, BAD_ROW)
     length = read_values(reader, row, length)
-    sound = all_ordinary(reader.values, length, reader.needs & NEGATIVE_OK != 0)
-    if (reader.needs & CANONICAL or not sound) and not ascends(reader.columns, length):
+    sound = all_ordinary(reader.values, length, reader.needs)
+    if matrix.offsets != NULL and (reader.needs & ORDERED or not sound) and not ascends(reader.columns, length):
         length, sound = put_in_order(reader, row, length), False
-    return length if sound else drop_zeros(reader, row, length)
+    return length if sound else check_each(reader, row, length)
 
 
 cdef inline int64_t rows_per_task(int64_t n_rows, int64_t work) noexcept nogil:

@@ -4,8 +4,9 @@ from libc.math cimport INFINITY, exp, fabs, isfinite, lgamma, log, log1p, sqrt
 
 from crosspart._types cimport (
     BAD_ARGUMENT, BAD_ROW, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, NO_FEATURES, NO_MEMORY, OK, STOPPED,
-    UINT8, UINT16, UINT32, UINT64, Centroids, Matrix, Number, Partition, Preparation, Result, Settings,
-    Status,
+    UINT8, UINT16, UINT32, UINT64, Centroids, ClassSums, Likelihood, Matrix, Number, Partition, Preparation,
+    Reading, Result, Scores, Settings, Status, COUNTS, PRESENCE, MEASUREMENTS, JOINT, LOG_POSTERIOR, POSTERIOR,
+    Answer, Event,
 )
 
 cdef enum:

@@ -90,9 +90,15 @@ def progress(total: int | None) -> Iterator[Callable[[str, int], None]]:
             bar.stop()
 
 
-def write_results(result: Any, out: Path | None) -> None:
-    if out is not None:
-        from crosspart.report import write_files
+def write_results(result: Any, out: Path | None) -> Path | None:
+    """Call this before printing, so that a closed pipe cannot cost the user their files."""
+    if out is None:
+        return None
+    from crosspart.report import write_files
 
-        report = write_files(result, out, command=shlex.join(["crosspart", *sys.argv[1:]]))
+    return write_files(result, out, command=shlex.join(["crosspart", *sys.argv[1:]]))
+
+
+def point_to(report: Path | None) -> None:
+    if report is not None:
         note(f"The report is {report}")

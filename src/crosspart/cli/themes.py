@@ -76,12 +76,13 @@ def present(found: "Themes", out: Path | None, as_json: bool, extras: dict[str, 
     extras = extras or {}
     for note in found.notes:
         terminal.note(note)
+    report = terminal.write_results(found, out)
     if as_json:
         terminal.print_json(found.to_dict() | extras)
     else:
         _print_themes(found)
         _print_extras(extras)
-    terminal.write_results(found, out)
+    terminal.point_to(report)
 
 
 def _print_themes(found: "Themes") -> None:
@@ -124,9 +125,9 @@ def _sort_into(found: "Themes", texts: Any, out: Path | None, as_json: bool) -> 
         [document.name, document.subset, int(membership.argmax()) + 1, round(float(membership.max()), 4)]
         for document, membership in zip(texts.documents, found.predict_proba(texts.texts), strict=True)
     ]
+    if out:
+        write_csv(out / "texts.csv", header, rows)
     if as_json:
         terminal.print_json({"texts": [dict(zip(header, row, strict=True)) for row in rows]})
     else:
         terminal.print_table(header, rows)
-    if out:
-        write_csv(out / "texts.csv", header, rows)

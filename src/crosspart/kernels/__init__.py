@@ -1,6 +1,7 @@
 """Typed functions over NumPy and SciPy arrays, with caller-owned outputs. Nothing here imports scikit-learn."""
 
 from crosspart._core import build_info
+from crosspart.kernels.bayes import Likelihood, Reading, class_counts, class_moments, class_scores
 from crosspart.kernels.clustering import (
     Centroids,
     Fit,
@@ -17,11 +18,16 @@ from crosspart.kernels.threads import thread_count
 __all__ = [
     "Centroids",
     "Fit",
+    "Likelihood",
     "Problem",
+    "Reading",
     "Settings",
     "Vocabulary",
     "assign",
     "build_info",
+    "class_counts",
+    "class_moments",
+    "class_scores",
     "fit",
     "predict",
     "prepare",

@@ -57,8 +57,6 @@ def to_csr(X: Any) -> sparse.csr_array:
                 raise ValueError("indptr must not decrease")
     except ValueError as error:
         raise ValueError(f"X is a damaged sparse matrix: {error}") from None
-    if X.format == "coo" and X.dtype.kind in "iu" and X.dtype.itemsize < 4:
-        X = sparse.coo_array((X.data.astype(np.int32), (X.row, X.col)), shape=X.shape)  # repeats may overflow
     return sparse.csr_array(X)
 
 
@@ -88,9 +86,9 @@ def _readable(values: NDArray[Any]) -> NDArray[Any]:
         raise type(error)(f"X must hold only numbers, none of them missing: {error}") from None
 
 
-def refusal(matrix: MatrixView, row: int, first_row: int = 0) -> ValueError:
-    """The error for a row that a kernel would not read."""
-    name = f"row {first_row + row}"
+def refusal(matrix: MatrixView, row: int, counted: NDArray[np.bool_] | None = None) -> ValueError:
+    """The error for a row that a kernel would not read. Columns outside `counted` may be negative."""
+    name = f"row {row}"
     if matrix.offsets is None:
         columns, values = np.arange(matrix.shape[1]), matrix.values[row]
     else:
@@ -104,7 +102,7 @@ def refusal(matrix: MatrixView, row: int, first_row: int = 0) -> ValueError:
     for found, fault in (
         (np.isnan(values), "Input X contains NaN"),
         (np.isinf(values), "Input X contains infinity"),
-        (values < 0, "Negative values in data are not counts: X has one"),
+        ((values < 0) & (counted is None or counted[columns]), "Negative values in data are not counts: X has one"),
     ):
         if found.any():
             return ValueError(f"{fault} at {name}, column {columns[found.argmax()]}")
