@@ -59,4 +59,6 @@ select_build(os.environ.get("CROSSPART_ISA") or available_builds().pop())
 
 include "_native/python_matrix.pxi"
 include "_native/python_cluster.pxi"
+include "_native/python_shards.pxi"
 include "_native/python_bayes.pxi"
+include "_native/api.pxi"

@@ -13,7 +13,22 @@ cdef bint settings_fit(const Settings* settings) noexcept nogil:
             and settings.max_iter >= 1 and settings.ramp >= 0 and 0 < settings.start_entropy < 1)
 
 
-cdef Status iterate(State* state, Census census, const Settings* settings, Result* result) noexcept nogil:
+cdef bint centroids_fit(const Centroids* centroids, const Problem* problem, int k) noexcept nogil:
+    return centroids == NULL or (centroids.n_clusters == k and centroids.n_features == problem.n_features)
+
+
+cdef void gather_joint(State* state, const Remote* remote) noexcept nogil:
+    cdef int64_t subset
+    if remote == NULL:
+        sum_joint(state)
+        return
+    state.given_sums = remote.sums
+    for subset in range(state.problem.n_subsets):
+        memcpy(state.joint + subset * state.width, remote.joint + subset * state.k, state.k * sizeof(double))
+
+
+cdef Status iterate(State* state, Census census, const Settings* settings, const Remote* remote,
+                    Result* result) noexcept nogil:
     cdef const Problem* problem = state.problem
     cdef bint automatic = settings.beta == 0 and state.k > 1
     cdef int ramp = min(settings.ramp, 2 * settings.max_iter // 3) if automatic else 0
@@ -32,7 +47,7 @@ cdef Status iterate(State* state, Census census, const Settings* settings, Resul
     result.converged, result.n_iter = False, 0
     while result.n_iter < settings.max_iter and not result.converged:
         progress = min(<double>result.n_iter / ramp, 1.0) if ramp else 1
-        sum_joint(state)
+        gather_joint(state, remote)
         # Priors come in late, when there are clusters for them to weigh; earlier they would leave only one.
         unsettled = clamp(settled - result.n_iter, 0, REVIVAL_ITERATIONS)
         weigh_subsets(state, settings, 1 - <double>unsettled / REVIVAL_ITERATIONS, automatic)
@@ -53,6 +68,10 @@ cdef Status iterate(State* state, Census census, const Settings* settings, Resul
                     revive(state, &sample, census.spare, n_spare, scramble(settings.seed + settled))
                     settled, revivals, lowest = settled + REVIVAL_ITERATIONS, revivals + 1, state.beta
         assign_rows(state)
+        if remote != NULL:
+            export_centroids(state, result.centroids)
+            if remote.exchange(remote.peer, state.beta, &state.totals):
+                return STOPPED
         result.n_iter += 1
         # Change is judged against how far the rows are from all agreeing: near that point, a fit can
         # move very little and still be on its way.
@@ -64,18 +83,20 @@ cdef Status iterate(State* state, Census census, const Settings* settings, Resul
     return OK
 
 
-cdef Status fit_problem(const Problem* problem, const Settings* settings, Result* result,
+cdef Status fit_problem(const Problem* problem, const Settings* settings, const Remote* remote, Result* result,
                         int n_threads) noexcept nogil:
     cdef State state
     cdef Status status = open_state(&state, problem, settings.n_clusters, n_threads)
     cdef Census census
     if status == OK:
         census = open_census(&state)
-        status = NO_MEMORY if state.arena.failed else OK if settings_fit(settings) else BAD_ARGUMENT
+        status = NO_MEMORY if state.arena.failed else OK
+    if not (settings_fit(settings) and centroids_fit(result.centroids, problem, settings.n_clusters)):
+        status = BAD_ARGUMENT
     if status == OK:
-        status = iterate(&state, census, settings, result)
+        status = iterate(&state, census, settings, remote, result)
     if status == OK:
-        sum_joint(&state)
+        gather_joint(&state, remote)
         share_out(&state)
         export_membership(&state, result.membership, result.labels)
         result.score = state.totals.score / problem.total_mass - export_centroids(&state, result.centroids)
@@ -91,7 +112,7 @@ cdef Status step_centroids(const Problem* problem, const Settings* settings, con
     cdef State state
     cdef Status status = open_state(&state, problem, settings.n_clusters, n_threads)
     cdef int c
-    if status == OK and not settings_fit(settings):
+    if not (settings_fit(settings) and centroids_fit(centroids, problem, settings.n_clusters)):
         status = BAD_ARGUMENT
     if status == OK:
         for c in range(state.k if centroid_share != NULL else 0):
@@ -111,7 +132,7 @@ cdef Status step_assign(const Problem* problem, const Centroids* centroids, doub
     """Step 1."""
     cdef State state
     cdef Status status = open_state(&state, problem, centroids.n_clusters, n_threads)
-    if status == OK and centroids.n_features != problem.n_features:
+    if not centroids_fit(centroids, problem, centroids.n_clusters):
         status = BAD_ARGUMENT
     if status == OK:
         import_centroids(&state, centroids)
@@ -122,22 +143,11 @@ cdef Status step_assign(const Problem* problem, const Centroids* centroids, doub
     return status
 
 
-cdef Status step_cell_sums(const Problem* problem, const Settings* settings, float* sums, double* joint,
-                           int n_threads) noexcept nogil:
-    """Step 2 from `settings.start`, unnormalised: p(y, c, w) for each cell, and p(c, w)."""
-    cdef State state
-    cdef Status status = open_state(&state, problem, settings.n_clusters, n_threads)
-    if status == OK:
-        start_membership(&state, settings.start, settings.seed)
-        export_sums(&state, sums, joint)
-    empty_arena(&state.arena)
-    return status
-
-
-cdef void export_sums(State* state, float* sums, double* joint) noexcept nogil:
+cdef void export_sums(State* state, float* sums, const int32_t* places, double* joint) noexcept nogil:
     cdef int64_t subset
     sum_joint(state)
     for subset in range(state.problem.n_subsets):
         memcpy(joint + subset * state.k, state.joint + subset * state.width, state.k * sizeof(double))
-    state.wanted_sums = sums
+    state.wanted_sums, state.sum_places = sums, places
     pass_over_features(state)
+    state.wanted_sums = NULL

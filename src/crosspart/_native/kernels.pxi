@@ -12,6 +12,7 @@ include "steps.pxi"
 include "schedule.pxi"
 include "revival.pxi"
 include "fit.pxi"
+include "shards.pxi"
 include "predict.pxi"
 include "bayes_count.pxi"
 include "bayes_score.pxi"
@@ -21,10 +22,11 @@ cdef struct Build:
     const char* name
     Status (*prepare)(Problem**, const Matrix*, const Partition*, const double*, const Preparation*, int,
                       int64_t*) noexcept nogil
-    Status (*fit)(const Problem*, const Settings*, Result*, int) noexcept nogil
+    Status (*fit)(const Problem*, const Settings*, const Remote*, Result*, int) noexcept nogil
     Status (*centroids)(const Problem*, const Settings*, const double*, Centroids*, int) noexcept nogil
     Status (*assign)(const Problem*, const Centroids*, double*, int32_t*, int) noexcept nogil
-    Status (*cell_sums)(const Problem*, const Settings*, float*, double*, int) noexcept nogil
+    Status (*advance)(State*, const Problem*, const Settings*, const Centroids*, float*, const int32_t*,
+                      double*, double*, int32_t*, int) noexcept nogil
     Status (*predict)(const Matrix*, const Partition*, const Vocabulary*, const Centroids*, const Assignment*,
                       int, int64_t*) noexcept nogil
     Status (*count)(const Matrix*, const Reading*, const int32_t*, const double*, const ClassSums*, int,
@@ -33,5 +35,5 @@ cdef struct Build:
 
 
 cdef Build this_build = Build(
-    LANE_NAME, prepare_problem, fit_problem, step_centroids, step_assign, step_cell_sums, predict_rows,
+    LANE_NAME, prepare_problem, fit_problem, step_centroids, step_assign, advance_shard, predict_rows,
     count_classes, score_classes)

@@ -65,7 +65,7 @@ cdef class VocabularyView:
 cdef class Watcher:
     """Runs the caller's progress function, and Python's signal handlers, from inside a fit."""
 
-    cdef object progress, error
+    cdef object progress, exchange, error
     cdef int period
 
 
@@ -80,6 +80,15 @@ cdef bint watch(void* watcher, int iteration, double beta, double change) noexce
         except BaseException as error:
             (<Watcher>watcher).error = error
             return True
+    return False
+
+
+cdef bint call_exchange(void* watcher, double beta, Totals* totals) noexcept with gil:
+    try:
+        totals.change, totals.peak, totals.score = (<Watcher>watcher).exchange(beta)
+    except BaseException as error:
+        (<Watcher>watcher).error = error
+        return True
     return False
 
 
@@ -101,11 +110,12 @@ cdef class PreparedMatrix:
     """Owns a Problem. Nothing changes it, so any number of fits may share it at once."""
 
     cdef Problem* problem
+    cdef bint coordinates     # its cells have no entries; their sums come from shards
 
     def __dealloc__(self):
         free_problem(self.problem)
 
-    def __init__(self, MatrixView matrix not None, PartitionView subsets, const double[::1] weights,
+    def __cinit__(self, MatrixView matrix not None, PartitionView subsets, const double[::1] weights,
                  bint log_idf, double smoothing, int min_subsets, bint pooled,
                  const float[::1] column_weights, int n_threads):
         cdef const Partition* partition = partition_for(subsets, matrix)
@@ -166,7 +176,10 @@ cdef class PreparedMatrix:
         return &view.centroids
 
     def fit(self, options, const double[:, ::1] start, uint64_t seed, double[:, ::1] membership,
-            int32_t[::1] labels, CentroidsView centroids not None, progress, int n_threads):
+            int32_t[::1] labels, CentroidsView centroids not None, progress, int n_threads,
+            exchange=None, const float[:, ::1] sums=None, const double[:, ::1] joint=None):
+        cdef Remote remote
+        cdef const Remote* shards = NULL
         cdef Settings settings = self.read_settings(options, start)
         cdef Watcher watcher = Watcher()
         cdef Result result
@@ -178,8 +191,13 @@ cdef class PreparedMatrix:
         # Taking the GIL can mean a wait, so signals are checked only about every 20 ms.
         watcher.progress, watcher.period = progress, 1 if progress else clamp(200000000 // (work + 1), 1, 5000)
         settings.seed, settings.watch, settings.watcher = seed, watch, <void*>watcher
+        if self.coordinates:
+            require(sums.shape[0] == self.problem.n_cells and sums.shape[1] == settings.n_clusters, "sums")
+            remote = Remote(call_exchange, <void*>watcher, &sums[0, 0],
+                            table_of_shape(joint, self.problem.n_subsets, settings.n_clusters, "joint"))
+            watcher.exchange, shards = exchange, &remote
         with nogil:
-            status = build.fit(self.problem, &settings, &result, n_threads)
+            status = build.fit(self.problem, &settings, shards, &result, n_threads)
         if status == STOPPED:
             raise watcher.error
         check(status, 0)
@@ -205,16 +223,6 @@ cdef class PreparedMatrix:
         cdef Status status
         with nogil:
             status = build.assign(self.problem, given, out, NULL, n_threads)
-        check(status, 0)
-
-    def cell_sums(self, options, const double[:, ::1] membership not None, float[:, ::1] sums not None,
-                  double[:, ::1] joint not None, int n_threads):
-        cdef Settings settings = self.read_settings(options, membership)
-        cdef double* by_subset = table_of_shape(joint, self.problem.n_subsets, settings.n_clusters, "joint")
-        cdef Status status
-        require(sums.shape[0] == self.problem.n_cells and sums.shape[1] == settings.n_clusters, "sums")
-        with nogil:
-            status = build.cell_sums(self.problem, &settings, &sums[0, 0], by_subset, n_threads)
         check(status, 0)
 
 

@@ -43,7 +43,8 @@ cdef struct State:
     int64_t stage_start   # the panels that the feature pass is working on
     int64_t stage_end
     const float* given_sums   # step 2 done elsewhere: cells x k
-    float* wanted_sums        # step 2 alone
+    float* wanted_sums        # step 2 alone: each cell's sum is added at its place
+    const int32_t* sum_places
 
 
 cdef Status open_state(State* state, const Problem* problem, int k, int n_threads) noexcept nogil:

@@ -151,6 +151,7 @@ cdef void pass_over_block(void* job, int64_t block, int thread) noexcept nogil:
     cdef const Problem* problem = state.problem
     cdef const Panel* panel
     cdef float* sums = scratch_of(state, thread)
+    cdef float* target
     cdef int64_t index, feature, first, count, cell, width = state.width, k = state.k
     cdef int c
     if state.stage_start == 0 and state.wanted_sums == NULL:
@@ -170,8 +171,9 @@ cdef void pass_over_block(void* job, int64_t block, int thread) noexcept nogil:
                 sum_rows(&panel.cells, first, count, <const float*>state.membership, width, sums, width)
             if state.wanted_sums != NULL:
                 for cell in range(count):
-                    memcpy(state.wanted_sums + (panel.first_cell + first + cell) * k, sums + cell * width,
-                           k * sizeof(float))
+                    target = state.wanted_sums + state.sum_places[panel.first_cell + first + cell] * k
+                    for c in range(k):
+                        target[c] += sums[cell * width + c]
                 continue
             if not panel.whole:
                 carry_sums(state, panel, first, count, sums)

@@ -97,3 +97,12 @@ cdef struct Totals:
     double change
     double peak
     double score
+
+
+cdef struct Remote:
+    # Shards elsewhere. `exchange` has them do step 1 with the exported centroids and refill the two tables;
+    # a true result stops the fit.
+    bint (*exchange)(void* peer, double beta, Totals* totals) noexcept nogil
+    void* peer
+    const float* sums     # cells x clusters
+    const double* joint   # subsets x clusters

@@ -90,16 +90,15 @@ class Clusterer(Model):
     ) -> Self:
         run = partial(kernels.fit, problem, settings, n_threads=n_threads)
         fit = self._best_of_starts(run, problem.n_used_rows, settings.n_clusters, progress)
-        self._adopt(X, problem, fit)
-        if len(problem.weightless_rows):
-            # Such rows shaped nothing, but still belong somewhere.
-            rows = problem.weightless_rows
-            subsets = problem.subsets
-            membership = kernels.predict(X, self._vocabulary, self._centroids, subsets=subsets, n_threads=n_threads)
-            self.membership_[rows], self.labels_[rows] = membership[rows], membership[rows].argmax(axis=1)
+        predict = partial(kernels.predict, X, problem.vocabulary, fit.centroids, subsets=problem.subsets, n_threads=n_threads)
+        self._adopt(X, problem, fit, predict)
         return self
 
-    def _adopt(self, X: Any, problem: Any, fit: kernels.Fit) -> None:
+    def _adopt(self, X: Any, problem: Any, fit: kernels.Fit, predict: Callable[[], NDArray[np.float64]]) -> None:
+        if len(problem.weightless_rows):
+            # Such rows shaped nothing, but still belong somewhere.
+            membership = fit.membership[problem.weightless_rows] = predict()[problem.weightless_rows]
+            fit.labels[problem.weightless_rows] = membership.argmax(axis=1)
         self._vocabulary, self._centroids = problem.vocabulary, fit.centroids
         self.labels_, self.membership_ = fit.labels, fit.membership
         self.beta_, self.n_iter_, self.converged_ = fit.beta, fit.n_iter, fit.converged

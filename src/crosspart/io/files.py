@@ -9,9 +9,11 @@ import secrets
 import shutil
 import unicodedata
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import webencodings
@@ -19,6 +21,11 @@ import webencodings
 PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 2**31
 MAX_UNPACKED_BYTES = 2**34
+# What NumPy, SciPy and zipfile raise on a damaged file.
+DAMAGE = (
+    ValueError, TypeError, KeyError, IndexError, OverflowError, EOFError, RuntimeError, SyntaxError, TokenError,
+    zipfile.BadZipFile, zlib.error,
+)
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
@@ -37,7 +44,7 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
         codec = webencodings.Encoding(name, codecs.lookup(name))
         text: str = webencodings.decode(path.read_bytes(), codec, errors="strict")[0]
     except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not {error.encoding} text (at byte {error.start}); {advice}") from None
+        raise UnicodeError(f"{path} is not {error.encoding} text (at byte {error.start}); {advice}") from None
     if "\0" in text:
         raise ValueError(f"{path} has NUL characters, so it is not plain {name} text; if it is text, {advice}")
     return text

@@ -1,26 +1,18 @@
 """Count matrices with their subsets, from .npz, .npy, Matrix Market, CSV, TSV and AnnData files."""
 
 import shutil
-import zipfile
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from crosspart._lazy import optional
-from crosspart.io.files import MAX_UNPACKED_BYTES, PathLike, check_unpacked_size, replacing
+from crosspart.io.files import DAMAGE, MAX_UNPACKED_BYTES, PathLike, check_unpacked_size, replacing
 from crosspart.io.lists import read_labels
 from crosspart.io.matrix_csv import read_csv_matrix
 from crosspart.kernels.matrix import check_shape
-
-DAMAGE = (
-    ValueError, TypeError, KeyError, IndexError, OverflowError, EOFError, RuntimeError, SyntaxError, TokenError,
-    zipfile.BadZipFile, zlib.error,
-)
 
 
 @dataclass

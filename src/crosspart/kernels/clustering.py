@@ -28,10 +28,10 @@ class Settings:
     gamma: float = 0.0
     assignment_prior: bool = False
     feature_prior: bool = False
-    max_iter: int = 500
-    tol: float = 2e-3
-    start_entropy: float = 0.8
-    ramp: int = 28
+    max_iter: int = _core.DEFAULTS["max_iter"]
+    tol: float = _core.DEFAULTS["tol"]
+    start_entropy: float = _core.DEFAULTS["start_entropy"]
+    ramp: int = _core.DEFAULTS["ramp"]
 
     def __post_init__(self) -> None:
         checks.whole("n_clusters", self.n_clusters, 1, MAX_CLUSTERS)
@@ -186,12 +186,13 @@ def subset_centroids(
         raise ValueError("subset centroids need a problem prepared with pooled=False")
     k = np.shape(membership)[-1]
     membership = as_membership(membership, problem.shape[0], k, "membership")
-    sums, joint = np.empty((problem.n_cells, k), np.float32), np.empty((problem.n_subsets, k))
-    problem.native.cell_sums(Settings(k), membership, sums, joint, thread_count(n_threads))
     out = output(out, (problem.n_subsets, k, problem.shape[1]))
+    keys, places = np.unique(problem.cell_keys, return_inverse=True)
+    sums, joint = np.zeros((max(len(keys), 1), k), np.float32), np.empty((problem.n_subsets, k))
+    state = _core.ShardState(problem.native, Settings(k), 0)
+    state.advance(None, membership, 0, sums, places.astype(np.int32), joint, None, None, thread_count(n_threads))
     out[:] = 0
-    cells = problem.cells
-    np.add.at(out.transpose(0, 2, 1), (cells.subset, problem.vocabulary.columns[cells.feature]), sums.astype(float))
+    out[keys // problem.shape[1], :, keys % problem.shape[1]] = sums[: len(keys)]
     out /= np.maximum(out.sum(axis=2, keepdims=True), 1e-300)
     return out
 

@@ -50,8 +50,13 @@ class Problem:
     ) -> None:
         self.weightless_rows = np.empty(0, np.intp) if weights is None else np.flatnonzero(weights == 0)
         self.native, self.shape, self.subsets, self.pooled = native, shape, subsets, pooled
-        self.n_used_rows, self.n_features, self.n_cells, self.n_entries = native.sizes
         self.n_subsets = 1 if subsets is None else len(subsets.names)
+        self.describe(log_counts)
+
+    def describe(self, log_counts: bool) -> None:
+        """Read the sizes and the vocabulary from the compiled problem."""
+        native, shape = self.native, self.shape
+        self.n_used_rows, self.n_features, self.n_cells, self.n_entries = native.sizes
         self.vocabulary = Vocabulary(
             log_counts,
             np.empty(shape[1], np.int32),
@@ -67,6 +72,11 @@ class Problem:
         cells = Cells(*np.empty((2, self.n_cells), np.int32), *np.empty((2, self.n_cells), np.float32))
         self.native.describe_cells(*cells)
         return cells
+
+    @property
+    def cell_keys(self) -> NDArray[np.int64]:
+        """Each cell as subset * columns + column."""
+        return self.cells.subset.astype(np.int64) * self.shape[1] + self.vocabulary.columns[self.cells.feature]
 
 
 def prepare(
@@ -93,6 +103,18 @@ def prepare(
     pooled = partition is None if pooled is None else pooled
     weights = relative_weights(sample_weight, n_rows)
     needed = needed_subsets(min_subsets, partition, weights, pooled)
+    return prepare_scaled(
+        matrix, partition, weights, weighting=weighting, smoothing=smoothing, needed=needed, pooled=pooled,
+        column_weights=column_weights, n_threads=n_threads,
+    )
+
+
+def prepare_scaled(
+    X: Any, partition: Subsets | None, weights: NDArray[np.float64] | None, *, weighting: str, smoothing: float,
+    needed: int, pooled: bool, column_weights: NDArray[np.float32] | None, n_threads: int | None,
+) -> Problem:
+    """`prepare`, once the subsets are read and the weights are on a scale that all parts of a matrix share."""
+    matrix = as_matrix(X)
     log_idf = checks.one_of("weighting", weighting, ("log-idf", "counts")) == "log-idf"
     try:
         native = _core.PreparedMatrix(
@@ -136,8 +158,8 @@ def needed_subsets(
         return 1
     present = len(subsets.names)
     if min_subsets == "all":
-        return int(np.count_nonzero((np.ones(subsets.to_matrix().shape[0]) if weights is None else weights)
-                                    @ subsets.to_matrix()))
+        shares = subsets.to_matrix()
+        min_subsets = np.count_nonzero((np.ones(shares.shape[0]) if weights is None else weights) @ shares)
     needed = (1 if pooled else 2) if min_subsets is None else int(min_subsets)
     if present == 1 and needed > 1:
         raise ValueError(

@@ -12,6 +12,7 @@ from crosspart.base import Model
 from crosspart.kernels.bayes import Answer, Floats, Likelihood, check_rows, class_scores
 from crosspart.kernels.labels import encode_labels
 from crosspart.kernels.matrix import MatrixView, as_matrix, as_scipy, as_weights
+from crosspart.naive_bayes.distributed import fit_shards
 from crosspart.naive_bayes.events import Batch, Events, Poisson, spread
 
 MAX_TABLE_CELLS = 2**31
@@ -86,9 +87,10 @@ class NaiveBayes(Model):
 
     def _learn(self, X: Any, y: Any, sample_weight: Any, classes: Any, anew: bool, **by_row: Any) -> Self:
         if hasattr(X, "__dask_graph__"):
-            from crosspart.naive_bayes.distributed import fit_shards
-
-            return fit_shards(self, X, y, sample_weight, classes, anew, by_row)
+            fitted = fit_shards(self, X, y, sample_weight, classes, by_row)
+            fitted._closed = classes is not None
+            vars(self).update(vars(fitted if anew else self.merge(fitted)))
+            return self
         # A refused batch must leave the model as it was: a first fit works on a stand-in, a later one checks first.
         model = self._unfitted() if anew else self
         matrix, categories = model._read(X, anew)

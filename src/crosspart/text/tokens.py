@@ -33,6 +33,11 @@ class Tokens:
     def flagged(self, flag: int) -> NDArray[np.bool_]:
         return self.tokens & int(flag) != 0
 
+    def n_flagged(self, flag: int, starts: Places, ends: Places) -> NDArray[np.intp]:
+        """How many tokens of each range have the flag."""
+        flagged = np.flatnonzero(self.flagged(flag))
+        return np.searchsorted(flagged, ends) - np.searchsorted(flagged, starts)
+
     def words(self, text: int) -> list[str]:
         return self.lexicon.strings(self.tokens[self.bounds[text] : self.bounds[text + 1]] & ID_MASK)
 
@@ -69,16 +74,15 @@ class Tokens:
 
     def chunks(self, size: int) -> tuple[NDArray[np.intp], Places, Places]:
         """Cut each text into equal parts of about `size` words: their text, first token and end."""
-        marks = self.flagged(Flag.MARK)
-        words = np.flatnonzero(~marks) if marks.any() else None
-        bounds = self.bounds if words is None else np.searchsorted(words, self.bounds)
+        marks = np.flatnonzero(self.flagged(Flag.MARK))
+        bounds = self.bounds - np.searchsorted(marks, self.bounds)  # in words
         lengths = np.diff(bounds)
         counts = np.maximum(np.round(lengths / size).astype(np.int64), 1)
         text = np.repeat(np.arange(len(counts)), counts)
         part = np.arange(len(text)) - (np.cumsum(counts) - counts)[text]
         starts = bounds[text] + lengths[text] * part // counts[text]
-        if words is not None:
-            starts = np.where(part == 0, self.bounds[text], np.append(words, 0)[starts])
+        starts += np.searchsorted(marks - np.arange(len(marks)), starts, side="right")
+        starts = np.where(part == 0, self.bounds[text], starts)
         return text, starts, np.append(starts, self.bounds[-1])[1:]
 
 

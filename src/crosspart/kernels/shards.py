@@ -1,0 +1,180 @@
+"""The two sides of a fit over shards of rows: a Shard does the passes, and a Coordinator adds them up."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from crosspart import _core
+from crosspart.kernels.clustering import Centroids, Fit, Progress, Settings
+from crosspart.kernels.labels import Subsets
+from crosspart.kernels.matrix import to_csr
+from crosspart.kernels.problem import Problem, prepare_scaled
+
+Floats = NDArray[np.float64]
+
+
+class Start(NamedTuple):
+    seed: int
+    membership: Floats | None
+
+
+class Survey(NamedTuple):
+    """What a shard knows before the features are chosen."""
+
+    presence: sparse.csr_array  # subsets x columns: the rows that have the column
+    used: NDArray[np.bool_]  # its rows that have counts and weight
+
+
+class Layout(NamedTuple):
+    """A prepared shard's cells, in their own order, and its part of the sample."""
+
+    keys: NDArray[np.int64]  # subset * columns + column
+    presence: NDArray[np.float32]
+    mass: NDArray[np.float32]
+    row_weight: NDArray[np.float32]
+    sample: sparse.csr_array
+
+
+class Sums(NamedTuple):
+    cells: NDArray[np.float32]
+    joint: Floats
+    totals: tuple[float, float, float]
+
+
+@dataclass
+class Rows:
+    """Consecutive blocks of a matrix."""
+
+    blocks: Sequence[Any]
+    first_row: int
+    subsets: Subsets | None
+    weights: Floats | None
+
+    def matrix(self) -> sparse.csr_array:
+        parts = [to_csr(block) if sparse.issparse(block) else sparse.csr_array(block) for block in self.blocks]
+        return parts[0] if len(parts) == 1 else sparse.csr_array(sparse.vstack(parts, format="csr"))
+
+    def prepare(self, matrix: Any, n_threads: int, **how: Any) -> Problem:
+        try:
+            return prepare_scaled(matrix, self.subsets, self.weights, n_threads=n_threads, **how)
+        except ValueError as error:
+            raise ValueError(f"counting from row {self.first_row}: {error}") from None
+
+    def survey(self, n_threads: int) -> Survey:
+        matrix = self.matrix()
+        every_column = np.ones(matrix.shape[1], np.float32)
+        problem = self.prepare(
+            matrix, n_threads, weighting="counts", smoothing=0, needed=1, pooled=False, column_weights=every_column
+        )
+        subset, column, presence, _ = problem.cells
+        table = sparse.csr_array((presence.astype(np.float64), (subset, column)), shape=(problem.n_subsets, matrix.shape[1]))
+        return Survey(table, problem.row_weight > 0)
+
+
+def choose_columns(surveys: Sequence[Survey], needed: int, log_idf: bool) -> NDArray[np.float32]:
+    """The column weights that `prepare` would give the whole matrix."""
+    presence = sum((survey.presence for survey in surveys[1:]), surveys[0].presence)
+    weights = np.ones(presence.shape[1], np.float32)
+    if log_idf:
+        _core.fill_idf(sum(int(survey.used.sum()) for survey in surveys), presence.sum(axis=0), weights)
+    return weights * (np.bincount(presence.indices, minlength=len(weights)) >= needed)
+
+
+class Shard:
+    """Prepared rows and their current memberships. A copy, or one rebuilt after a loss, catches up by itself."""
+
+    def __init__(self, rows: Rows, how: dict[str, Any], settings: Settings, first_rank: int, n_threads: int) -> None:
+        self._arguments = (rows, how, settings, first_rank, n_threads)
+        self.rows, self.k, self.n_threads, self._lock = rows, settings.n_clusters, n_threads, Lock()
+        self.problem = rows.prepare(rows.matrix(), n_threads, **how)
+        self._state, self._step = _core.ShardState(self.problem.native, settings, first_rank), -1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shard, self._arguments
+
+    def __sizeof__(self) -> int:
+        return 16 * self.problem.n_entries + 8 * self.problem.shape[0] * self.k
+
+    def layout(self, sampled: NDArray[np.intp]) -> Layout:
+        edges = np.cumsum([0, *(block.shape[0] for block in self.rows.blocks)])
+        parts = [
+            Rows([block], 0, None, None).matrix()[sampled[(sampled >= first) & (sampled < end)] - first]
+            for block, first, end in zip(self.rows.blocks, edges, edges[1:], strict=False)
+        ]
+        problem = self.problem
+        return Layout(problem.cell_keys, *problem.cells[2:], problem.row_weight, sparse.vstack(parts, format="csr"))
+
+    def _apply(self, source: Start | Centroids, *outputs: Any) -> tuple[float, float, float]:
+        if isinstance(source, Centroids):
+            return self._state.advance(source.view(), None, 0, *outputs, self.n_threads)
+        return self._state.advance(None, source.membership, source.seed, *outputs, self.n_threads)
+
+    def step(
+        self, number: int, source: Start | Centroids, previous: Start | Centroids | None, places: NDArray[np.int32], n_cells: int
+    ) -> Sums:
+        """Take memberships from `source`, and add each cell's sum at its place. `previous` made the last ones."""
+        cells = np.zeros((n_cells, self.k), np.float32)
+        joint = np.empty((self.problem.n_subsets, self.k))
+        with self._lock:
+            if previous is not None and self._step != number - 1:
+                self._apply(previous, None, None, None, None, None)
+            totals, self._step = self._apply(source, cells, places, joint, None, None), number
+        return Sums(cells, joint, totals)
+
+    def answers(self, centroids: Centroids) -> tuple[Floats, NDArray[np.int32]]:
+        n_rows = self.problem.shape[0]
+        membership, labels = np.empty((n_rows, self.k)), np.empty(n_rows, np.int32)
+        with self._lock:
+            self._step = -1
+            self._apply(centroids, None, None, None, membership, labels)
+        return membership, labels
+
+
+class Coordinator:
+    """Runs the ordinary fit on the sampled rows, with the sums of step 2 supplied by the shards."""
+
+    def __init__(self, layouts: Sequence[Layout], sample: Rows, how: dict[str, Any], subset_mass: Floats, n_threads: int) -> None:
+        self.problem, self.n_threads = sample.prepare(sample.matrix(), n_threads, **how), n_threads
+        keys, cell = np.unique(np.concatenate([layout.keys for layout in layouts]), return_inverse=True)
+        presence, mass = (
+            np.bincount(cell, np.concatenate([getattr(layout, name) for layout in layouts])).astype(np.float32)
+            for name in ("presence", "mass")
+        )
+        subset, column = (part.astype(np.int32) for part in np.divmod(keys, self.problem.shape[1]))
+        _core.take_cells(self.problem.native, subset, column, presence, mass, subset_mass, how["smoothing"])
+        self.problem.describe(self.problem.vocabulary.log_counts)
+        self.keys = self.problem.cell_keys
+
+    def places(self, layout: Layout) -> NDArray[np.int32]:
+        """Where each of a shard's cells is among those of the whole matrix."""
+        order = np.argsort(self.keys)
+        return order[np.searchsorted(self.keys[order], layout.keys)].astype(np.int32)
+
+    def fit(
+        self, settings: Settings, seed: int, gather: Callable[[Centroids | None], Sequence[Sums]], progress: Progress | None
+    ) -> Fit:
+        """`gather` returns each shard's sums, in the order of `keys`, for the start (None) or for these centroids."""
+        fit = Fit.empty(self.problem, settings)
+        cells = np.empty((self.problem.n_cells, settings.n_clusters), np.float32)
+        joint = np.empty((self.problem.n_subsets, settings.n_clusters))
+
+        def exchange(beta: float | None) -> tuple[float, ...]:
+            fit.centroids.beta = beta or 1.0
+            first, *rest = parts = gather(None if beta is None else fit.centroids)
+            np.add(first.cells, rest[0].cells if rest else 0, out=cells)
+            for part in rest[1:]:
+                np.add(cells, part.cells, out=cells)
+            joint[:] = sum(part.joint for part in parts)
+            return tuple(np.sum([part.totals for part in parts], axis=0))
+
+        exchange(None)
+        fit.beta, fit.score, fit.n_iter, fit.n_distinct, fit.converged = self.problem.native.fit(
+            settings, None, seed, fit.membership, fit.labels, fit.centroids.view(), progress, self.n_threads,
+            exchange, cells, joint,
+        )
+        return fit
