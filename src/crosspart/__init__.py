@@ -13,8 +13,18 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Attributor", "CrossPartition", "InformationBottleneck", "anneal", "choose_n_clusters", "evaluate",
-    "find_themes", "fit_each", "fit_many", "load", "read_corpus", "save",
+    "Attributor",
+    "CrossPartition",
+    "InformationBottleneck",
+    "anneal",
+    "choose_n_clusters",
+    "evaluate",
+    "find_themes",
+    "fit_each",
+    "fit_many",
+    "load",
+    "read_corpus",
+    "save",
 ]
 
 _MODULES = ["authorship", "cluster", "datasets", "io", "kernels", "metrics", "naive_bayes", "report", "text", "themes"]

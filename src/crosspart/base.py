@@ -17,7 +17,7 @@ from crosspart.kernels.matrix import MatrixView, as_matrix
 
 
 @cache
-def parameter_names(model_class: type) -> tuple[str, ...]:
+def parameter_names(model_class: Any) -> tuple[str, ...]:
     return tuple(inspect.signature(model_class).parameters)
 
 

@@ -168,7 +168,7 @@ def _build_model(name: Any, state: dict[str, Any], shells: bool) -> Any:
 def _build_record(name: Any, state: dict[str, Any]) -> Any:
     examples = state.pop("examples") if name == "Themes" else None
     if name == "Centroids":
-        table, state["table"] = state["table"], aligned_table(*state["table"].shape, np.float32)
+        table, state["table"] = state["table"], aligned_table(len(state["table"]), state["table"].shape[1], np.float32)
         state["table"][:] = table
     record = _class(_RECORDS[name], name)(**state)
     if name == "Themes":

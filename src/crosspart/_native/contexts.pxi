@@ -7,7 +7,6 @@ cpdef enum Habit:
     BEFORE_MARK
     BEFORE_NUMBER
     AFTER_COMMONEST
-    BEFORE_COMMONEST
     BLOCKS                # the blocks of text that have the word
     EXPECTED_BLOCKS       # and how many would, were it spread at random over each row
     ROWS
@@ -50,7 +49,6 @@ def observe_habits(tokens, starts, ends, const int32_t[::1] column_of not None, 
                     counts[<int>BEFORE_MARK] += following & BREAK != 0
                     counts[<int>BEFORE_NUMBER] += after & NUMBER != 0
                     counts[<int>AFTER_COMMONEST] += before & COMMONEST & (not token & BREAK)
-                    counts[<int>BEFORE_COMMONEST] += after & COMMONEST & (not following & BREAK)
                     counts[<int>BLOCKS] += last_block[column] != blocks_seen
                     last_block[column], before = blocks_seen, role[token & ID_MASK]
             for i in range(n_touched):

@@ -43,9 +43,9 @@ cdef class ShardState:
     def __dealloc__(self):
         empty_arena(&self.state.arena)
 
-    def advance(self, CentroidsView centroids, const double[:, ::1] start, uint64_t seed, float[:, ::1] sums,
-                const int32_t[::1] places, double[:, ::1] joint, double[:, ::1] membership, int32_t[::1] labels,
-                int n_threads):
+    def advance(self, CentroidsView centroids, const double[:, ::1] start, uint64_t seed, int n_threads,
+                float[:, ::1] sums=None, const int32_t[::1] places=None, double[:, ::1] joint=None,
+                double[:, ::1] membership=None, int32_t[::1] labels=None):
         """Returns the totals of change, peak and score."""
         cdef const Problem* problem = self.prepared.problem
         cdef Settings settings = self.prepared.read_settings(self.options, start)

@@ -26,7 +26,9 @@ N_EVIDENCE = 12
 CHARACTERS_AT_ONCE = 2**24
 
 
-def label_texts(texts: Any, authors: Any, works: Any) -> tuple[Sequence[str], NDArray[Any], NDArray[np.int32], NDArray[np.int32]]:
+def label_texts(
+    texts: Any, authors: Any, works: Any
+) -> tuple[Sequence[str], NDArray[Any], NDArray[np.int32], NDArray[np.int32]]:
     """The texts, the distinct authors, and each text's author and work as codes."""
     texts = as_texts(texts)
     classes, author = encode_labels(authors, "authors")
@@ -70,8 +72,16 @@ class Attributor(Model):
     _fitted_attribute = "_judge"
 
     def __init__(
-        self, *, model: str = "default", chunk_words: int | None = None, normalize: bool = False, stem: Any = None,
-        function_words: Any = "auto", selection: str | None = None, n_selected: int = 200, min_words: int = 50,
+        self,
+        *,
+        model: str = "default",
+        chunk_words: int | None = None,
+        normalize: bool = False,
+        stem: Any = None,
+        function_words: Any = "auto",
+        selection: str | None = None,
+        n_selected: int = 200,
+        min_words: int = 50,
         n_threads: int | None = None,
     ) -> None:
         self.model, self.chunk_words, self.normalize, self.stem = model, chunk_words, normalize, stem
@@ -81,7 +91,9 @@ class Attributor(Model):
     def _chunks(self, texts: Sequence[str], size: int, names: Sequence[str] | None = None) -> Chunks:
         paper = self.model != "default"
         # Vowel signs are an editor's choice more often than an author's. The paper keeps them.
-        vocalised = not paper and any(sign in text for text in texts if not text.isascii() for sign in "\u064e\u064f\u0650\u0651\u064b")
+        vocalised = not paper and any(
+            sign in text for text in texts if not text.isascii() for sign in "\u064e\u064f\u0650\u0651\u064b"
+        )
         return Chunks.read(texts, size, respeller(self.normalize, self.stem, vocalised), paper, self.n_threads, names)
 
     def fit(self, texts: Iterable[str], authors: Any, works: Any = None) -> Self:
@@ -109,12 +121,20 @@ class Attributor(Model):
             raise ValueError(f"every author has only one chunk of {size} words; add text or lower chunk_words")
         choice = None
         if paper:
-            space = PaperSpace.learn(chunks, self.function_words, respeller(self.normalize, self.stem), self.model == "simple")
+            space = PaperSpace.learn(
+                chunks, self.function_words, respeller(self.normalize, self.stem), self.model == "simple"
+            )
             choice = PaperChoice(self.model, space, self.selection, self.n_selected)
         self._judge, self._chunk_words, self.classes_ = Judge.train(chunks, plan, choice), size, classes
-        self.notes_ = [f"{name} has only {total:,.0f} words of known text" for name, total in zip(classes, totals, strict=True) if total < 1000][:10]
+        self.notes_ = [
+            f"{name} has only {total:,.0f} words of known text"
+            for name, total in zip(classes, totals, strict=True)
+            if total < 1000
+        ][:10]
         if not self._judge.calibration.whole_works:
-            self.notes_.append("too few authors have two works to test on a held-out one, so the probabilities are rough")
+            self.notes_.append(
+                "too few authors have two works to test on a held-out one, so the probabilities are rough"
+            )
         return self
 
     def _passages(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
@@ -141,7 +161,7 @@ class Attributor(Model):
         return self.classes_[scores.argmax(axis=1)]
 
     @overload
-    def attribute(self, texts: str, names: str | None = None) -> Verdict: ...
+    def attribute(self, texts: str, names: str | None = None) -> Verdict: ...  # type: ignore[overload-overlap]
     @overload
     def attribute(self, texts: Iterable[str], names: Sequence[str] | None = None) -> list[Verdict]: ...
     def attribute(self, texts: Any, names: Any = None) -> Any:
@@ -164,7 +184,9 @@ class Attributor(Model):
         for index, rows in enumerate(np.split(np.arange(len(scores)), np.flatnonzero(np.diff(chunks.text)) + 1)):
             ranking = np.argsort(-probabilities[index], kind="stable")
             candidates = [Candidate(authors[author], float(probabilities[index, author])) for author in ranking]
-            verdict = Verdict(names[index], None, verdicts.TOO_LITTLE_TEXT, int(n_words[index]), candidates, settings=settings)
+            verdict = Verdict(
+                names[index], None, verdicts.TOO_LITTLE_TEXT, int(n_words[index]), candidates, settings=settings
+            )
             found.append(verdict)
             if n_words[index] < self.min_words:
                 continue
@@ -177,17 +199,25 @@ class Attributor(Model):
             gaps = self._judge.evidence(chunks, reader, observed, rows, *ranking[:2])
             sharpness = float(self._judge.calibration.sharpness_at(n_words[index : index + 1])[0])
             verdict.words_for, verdict.words_against = (
-                [Evidence(word, sharpness * gaps[word]) for word in pick(N_EVIDENCE, gaps, key=gaps.__getitem__) if sign * gaps[word] > 0]
+                [
+                    Evidence(word, sharpness * gaps[word])
+                    for word in pick(N_EVIDENCE, gaps, key=gaps.__getitem__)
+                    if sign * gaps[word] > 0
+                ]
                 for pick, sign in ((nlargest, 1), (nsmallest, -1))
             )
             verdict.rolling = self._roll(observed, scores, rows)
         return found
 
-    def _weigh(self, mean: Any, n_words: Floats, observed: Observed, scores: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    def _weigh(
+        self, mean: Any, n_words: Floats, observed: Observed, scores: Floats
+    ) -> tuple[Floats, NDArray[np.bool_]]:
         """For passages that `mean` averages from chunks: the probabilities, and whether no candidate fits."""
         judge, scores = self._judge, mean @ scores
         strangeness = judge.scorer.strangeness(mean @ observed.common, scores.argmax(axis=1))
-        return judge.calibration.probabilities(scores, n_words), judge.calibration.outsider(scores, strangeness, mean @ observed.novelty, n_words)
+        return judge.calibration.probabilities(scores, n_words), judge.calibration.outsider(
+            scores, strangeness, mean @ observed.novelty, n_words
+        )
 
     def _roll(self, observed: Observed, scores: Floats, rows: NDArray[np.intp]) -> list[Stretch]:
         """Each chunk of a long text, judged together with its neighbours."""
@@ -197,7 +227,9 @@ class Attributor(Model):
         words = observed.n_words[rows[window]]
         totals = words.sum(axis=1).astype(np.float64)
         weights = (words / np.maximum(totals, 1)[:, None]).ravel()
-        mean = sparse.csr_array((weights, rows[window].ravel(), np.arange(0, window.size + 1, 3)), shape=(len(rows), len(scores)))
+        mean = sparse.csr_array(
+            (weights, rows[window].ravel(), np.arange(0, window.size + 1, 3)), shape=(len(rows), len(scores))
+        )
         probabilities, outsider = self._weigh(mean, totals, observed, scores)
         ends, authors = np.cumsum(observed.n_words[rows]).tolist(), self.classes_.tolist()
         return [
@@ -210,4 +242,8 @@ class Attributor(Model):
         settings = self._parameters() | {"chunk_words": getattr(self, "_chunk_words", self.chunk_words)}
         unused = {"n_threads"} | ({"function_words", "selection", "n_selected"} if self.model == "default" else set())
         plain = str | int | bool | None
-        return {name: value if isinstance(value, plain) else "custom" for name, value in settings.items() if name not in unused}
+        return {
+            name: value if isinstance(value, plain) else "custom"
+            for name, value in settings.items()
+            if name not in unused
+        }

@@ -10,6 +10,7 @@ from crosspart.kernels.bayes import Floats
 
 KEPT_SHARE = 0.98  # of held-out texts by known authors, how many each test for an outsider lets through
 STRANGENESS_MARGIN = 1.1
+NOVELTY_MARGIN = 1.4  # a new subject brings new words
 ALL_WORKS_BONUS = 1.5**0.5  # the final model has half as much text again as those that were tested
 SAME_WORK_DISCOUNT = 0.4
 
@@ -86,7 +87,7 @@ class Calibration:
                 float(np.median(trials.n_words)),
                 _sharpness(trials) * (ALL_WORKS_BONUS if whole_works else SAME_WORK_DISCOUNT),
                 float(np.quantile(trials.strangeness, KEPT_SHARE)) * STRANGENESS_MARGIN,
-                float(np.quantile(trials.novelty, KEPT_SHARE)) + 1 / float(np.median(trials.n_words)),
+                float(np.quantile(trials.novelty, KEPT_SHARE)) * NOVELTY_MARGIN + 1 / float(np.median(trials.n_words)),
                 float(np.quantile(trials.scores.max(axis=1), 1 - KEPT_SHARE)),
             )
 
@@ -95,7 +96,9 @@ class Calibration:
             # Another work by the same author differs more than another part of the same work.
             strangeness, novelty = strangeness + strangeness.min(), novelty + novelty.min()
             top_score = top_score * SAME_WORK_DISCOUNT
-        return cls(n_words, sharpness, np.maximum(strangeness, 1e-9), novelty, top_score, _doubt(levels[-1]), whole_works)
+        return cls(
+            n_words, sharpness, np.maximum(strangeness, 1e-9), novelty, top_score, _doubt(levels[-1]), whole_works
+        )
 
     def _at(self, values: Floats, n_words: Floats, power_below: float) -> Floats:
         """Interpolate between the lengths tried. Longer texts earn no more trust; shorter ones follow a power law."""

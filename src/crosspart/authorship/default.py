@@ -114,4 +114,4 @@ class Training:
         habits = targets - np.linalg.solve(gram, departures @ targets.T).T.astype(np.float32) @ departures
         habits /= np.sqrt(np.maximum((targets * habits).sum(axis=1, keepdims=True), 1e-12)) * deviation
         habits = habits.astype(np.float64) - habits.mean(axis=0)
-        return Weights(self._geometric(self.fold != held_out), habits, centre.astype(np.float64)), authors, variance
+        return (Weights(self._geometric(self.fold != held_out), habits, centre.astype(np.float64)), authors, variance)

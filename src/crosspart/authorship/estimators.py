@@ -66,8 +66,15 @@ class PaperFeatures(Model, TransformerMixin, _TakesText):
     _fitted_attribute = "selected_"
 
     def __init__(
-        self, *, function_words: Any = "auto", selection: str = "chi2", n_selected: int = 200, continuous: bool = False,
-        normalize: bool = False, stem: Any = None, n_threads: int | None = None,
+        self,
+        *,
+        function_words: Any = "auto",
+        selection: str = "chi2",
+        n_selected: int = 200,
+        continuous: bool = False,
+        normalize: bool = False,
+        stem: Any = None,
+        n_threads: int | None = None,
     ) -> None:
         self.function_words, self.selection, self.n_selected = function_words, selection, n_selected
         self.continuous, self.normalize, self.stem, self.n_threads = continuous, normalize, stem, n_threads
@@ -78,7 +85,9 @@ class PaperFeatures(Model, TransformerMixin, _TakesText):
     def _learn(self, texts: Iterable[str], y: Any) -> Measured:
         chunks = self._chunks(texts)
         authors = read_classes(y, len(chunks.text))[1] if self.selection == "chi2" else None
-        self._space = PaperSpace.learn(chunks, self.function_words, respeller(self.normalize, self.stem), self.continuous)
+        self._space = PaperSpace.learn(
+            chunks, self.function_words, respeller(self.normalize, self.stem), self.continuous
+        )
         measured = self._space.measure(chunks)
         self.selected_ = self._space.select(measured, authors, self.selection, self.n_selected)
         return measured

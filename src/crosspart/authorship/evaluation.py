@@ -43,10 +43,21 @@ class Evaluation:
     def per_author(self) -> list[dict[str, Any]]:
         total, rows = self.confusion.sum(), []
         for index, author in enumerate(self.authors):
-            right, true, named = self.confusion[index, index], self.confusion[index].sum(), self.confusion[:, index].sum()
+            right, true, named = (
+                self.confusion[index, index],
+                self.confusion[index].sum(),
+                self.confusion[:, index].sum(),
+            )
             if true:
-                values = (right / max(named, 1), right / true, 2 * right / (true + named), 1 - (true + named - 2 * right) / total)
-                rows.append({"author": author, "chunks": int(true), **dict(zip(MEASURES, map(float, values), strict=True))})
+                values = (
+                    right / max(named, 1),
+                    right / true,
+                    2 * right / (true + named),
+                    1 - (true + named - 2 * right) / total,
+                )
+                rows.append(
+                    {"author": author, "chunks": int(true), **dict(zip(MEASURES, map(float, values), strict=True))}
+                )
         return rows
 
     @property
@@ -63,11 +74,18 @@ class Evaluation:
         return {"accuracy": self.accuracy} | vars(self) | derived
 
     def __str__(self) -> str:
-        lines = [f"Accuracy {self.accuracy:.1%} on {self.confusion.sum():,} chunks in {len(self.fold_accuracy)} folds.", PROTOCOLS[self.protocol]]
+        lines = [
+            f"Accuracy {self.accuracy:.1%} on {self.confusion.sum():,} chunks in {len(self.fold_accuracy)} folds.",
+            PROTOCOLS[self.protocol],
+        ]
         if self.confident_accuracy is not None:
-            lines.append(f"{self.confident_share:.0%} of them got a probability of {CONFIDENT} or more, and {self.confident_accuracy:.1%} of those were right.")
+            lines.append(
+                f"{self.confident_share:.0%} of them got a probability of {CONFIDENT} or more, and {self.confident_accuracy:.1%} of those were right."
+            )
         if self.unvalidated:
-            lines.append(f"Cannot be validated, having only one work, but still candidates: {', '.join(map(str, self.unvalidated))}.")
+            lines.append(
+                f"Cannot be validated, having only one work, but still candidates: {', '.join(map(str, self.unvalidated))}."
+            )
         return "\n".join(lines)
 
 
@@ -101,7 +119,13 @@ def evaluate(
     n_words = np.diff(scan(chunks).bounds)
     # Works are numbered in the order met, within each author.
     seen: list[dict[int, int]] = [{} for _ in classes]
-    rank = np.array([seen[a].setdefault(w, len(seen[a])) for a, w in zip(author[source[n_words > 0]].tolist(), work[source[n_words > 0]].tolist(), strict=True)], np.intp)
+    rank = np.array(
+        [
+            seen[a].setdefault(w, len(seen[a]))
+            for a, w in zip(author[source[n_words > 0]].tolist(), work[source[n_words > 0]].tolist(), strict=True)
+        ],
+        np.intp,
+    )
     chunks, source = [chunk for chunk, size in zip(chunks, n_words, strict=True) if size], source[n_words > 0]
     truth = author[source]
     if protocol == "works":
@@ -116,7 +140,9 @@ def evaluate(
     if fold.max(initial=-1) < 0:
         raise ValueError(
             "no author has two works, so none can be held out; add works, or use the shuffled protocol, which only "
-            "measures recognising works" if protocol == "works" else "no author has two chunks; lower chunk_words"
+            "measures recognising works"
+            if protocol == "works"
+            else "no author has two chunks; lower chunk_words"
         )
     folds = np.unique(fold[fold >= 0]).tolist()
     probabilities = np.zeros((len(chunks), len(classes)))
@@ -125,7 +151,9 @@ def evaluate(
             progress(done, len(folds))
         train, test = np.flatnonzero(fold != held_out), np.flatnonzero(fold == held_out)
         model = template._unfitted().fit([chunks[i] for i in train], classes[truth[train]], rank[train])
-        probabilities[np.ix_(test, np.searchsorted(classes, model.classes_))] = model.predict_proba([chunks[i] for i in test])
+        probabilities[np.ix_(test, np.searchsorted(classes, model.classes_))] = model.predict_proba(
+            [chunks[i] for i in test]
+        )
     tested = fold >= 0
     named, confident = probabilities.argmax(axis=1), probabilities.max(axis=1) >= CONFIDENT
     right = named == truth

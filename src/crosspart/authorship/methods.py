@@ -37,7 +37,12 @@ class Observed(NamedTuple):
 
     @classmethod
     def of(cls, chunks: Chunks, style: StyleRows, paper: PaperSpace | None) -> "Observed":
-        return cls(chunks.n_words, style, style.profile[:, :N_TELLING_HABITS].toarray(), paper and paper.measure(chunks))
+        return cls(
+            chunks.n_words,
+            style,
+            style.profile[:, :N_TELLING_HABITS].toarray(),
+            None if paper is None else paper.measure(chunks),
+        )
 
     @property
     def novelty(self) -> Floats:
@@ -96,7 +101,9 @@ class Judge:
             model = None
             if paper is not None and observed.paper is not None:
                 kept = np.flatnonzero(fold != held_out)
-                model = PaperModel.fit(paper.name, paper.space, observed.paper.take(kept), plan.author[kept], *paper[2:])
+                model = PaperModel.fit(
+                    paper.name, paper.space, observed.paper.take(kept), plan.author[kept], *paper[2:]
+                )
             return Scorer(weights, model, profiles[:, :N_TELLING_HABITS].copy(), variances[:N_TELLING_HABITS].copy())
 
         tried, chunks_with_word = [], np.bincount(training.rows.presence.indices, minlength=len(space.words))
@@ -104,7 +111,7 @@ class Judge:
             scorer, rows = fit(held_out), np.flatnonzero(fold == held_out)
             some = rows[:: -(-len(rows) * N_FOLDS // MOST_SHORT_TRIALS)]
             openings = chunks.openings(some, SHORT_SHARE)
-            short, whole = Observed.of(openings, training.reader.rows(openings), paper_space), observed.take(rows)
+            short, whole = (Observed.of(openings, training.reader.rows(openings), paper_space), observed.take(rows))
             # Words that only this fold has are as new to its model as unknown ones.
             unseen = np.bincount(whole.style.presence.indices, minlength=len(space.words)) == chunks_with_word
             for seen in (short, whole):
@@ -133,7 +140,7 @@ class Judge:
         """The chunks' features and their scores for each author."""
         reader = self.space.reader(chunks.tokens.lexicon)
         observed = Observed.of(chunks, reader.rows(chunks), self.paper_space)
-        return observed, self.part_scales @ self.scorer.parts(observed, chunks.n_threads) + self.offsets, reader
+        return (observed, self.part_scales @ self.scorer.parts(observed, chunks.n_threads) + self.offsets, reader)
 
     def evidence(
         self, chunks: Chunks, reader: StyleReader, observed: Observed, rows: NDArray[np.intp], first: int, second: int
@@ -165,8 +172,14 @@ class Judge:
 
 
 def _trials(
-    scorer: Scorer, observed: Observed, parts: Floats, rows: NDArray[np.intp], passage: NDArray[np.intp], plan: Plan,
-    scales: Floats, offsets: Any,
+    scorer: Scorer,
+    observed: Observed,
+    parts: Floats,
+    rows: NDArray[np.intp],
+    passage: NDArray[np.intp],
+    plan: Plan,
+    scales: Floats,
+    offsets: Any,
 ) -> Trials:
     mean, n_words = averaging(passage, observed.n_words, int(passage[-1]) + 1)
     first = rows[np.flatnonzero(np.diff(passage, prepend=-1))]

@@ -22,16 +22,37 @@ from crosspart.text.tokens import normal_terms
 
 PAPER_MODELS = ("simple", "multinomial", "bernoulli", "poisson")
 PUNCTUATION = {
-    "full stop": ".۔", "comma": ",،", "semicolon": ";؛", "colon": ":", "question mark": "?؟",
-    "exclamation mark": "!", "quotation mark": "\"'«»", "dash": "-–—",
+    "full stop": ".۔",
+    "comma": ",،",
+    "semicolon": ";؛",
+    "colon": ":",
+    "question mark": "?؟",
+    "exclamation mark": "!",
+    "quotation mark": "\"'«»",
+    "dash": "-–—",
 }
 LONGEST_WORD = 15
 CONTINUOUS = [
-    "characters", "words", "distinct words", "punctuation", "punctuation / characters", "white space",
-    "white space / characters", "spaces / characters", "spaces / white space", "tabs / characters",
-    "tabs / white space", "blank lines / lines", "words / sentences", "characters / sentences", "mean word length",
+    "characters",
+    "words",
+    "distinct words",
+    "punctuation",
+    "punctuation / characters",
+    "white space",
+    "white space / characters",
+    "spaces / characters",
+    "spaces / white space",
+    "tabs / characters",
+    "tabs / white space",
+    "blank lines / lines",
+    "words / sentences",
+    "characters / sentences",
+    "mean word length",
     *(f"share of words of length {n}{'+' * (n == LONGEST_WORD)}" for n in range(1, LONGEST_WORD + 1)),
-    "function words / words", "hapax legomena / distinct words", "hapax legomena / words", "distinct words / words",
+    "function words / words",
+    "hapax legomena / distinct words",
+    "hapax legomena / words",
+    "distinct words / words",
 ]
 _BLANK_LINE = re.compile(r"\n(?=[^\S\n]*\n)")
 
@@ -78,14 +99,19 @@ class PaperSpace:
     continuous: bool
 
     @classmethod
-    def learn(cls, chunks: Chunks, function_words: Any, respell: Callable[[str], str] | None, continuous: bool) -> "PaperSpace":
+    def learn(
+        cls, chunks: Chunks, function_words: Any, respell: Callable[[str], str] | None, continuous: bool
+    ) -> "PaperSpace":
         words = choose_function_words(function_words, chunks)
         return cls(words, words if respell is None else [respell(word) for word in words], continuous)
 
     def names(self, selected: Sequence[str]) -> list[str]:
         return [
-            "tatweel characters", "elongated words", *(f"punctuation: {name}" for name in PUNCTUATION),
-            *(f"function word: {word}" for word in self.function_words), *(f"word: {word}" for word in selected),
+            "tatweel characters",
+            "elongated words",
+            *(f"punctuation: {name}" for name in PUNCTUATION),
+            *(f"function word: {word}" for word in self.function_words),
+            *(f"word: {word}" for word in selected),
             *CONTINUOUS * self.continuous,
         ]
 
@@ -114,7 +140,7 @@ class PaperSpace:
         def layout(text: str) -> tuple[int, ...]:
             text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ")
             blank = len(_BLANK_LINE.findall(text))
-            return len(text) - text.count("\u0640"), text.count(" "), text.count("\t"), text.count("\n"), blank
+            return (len(text) - text.count("\u0640"), text.count(" "), text.count("\t"), text.count("\n"), blank)
 
         def ratio(part: Any, whole: Any) -> Any:
             return part / np.maximum(whole, 1)
@@ -124,15 +150,32 @@ class PaperSpace:
         n_words, distinct, hapax = words.sum(axis=1), np.diff(words.indptr), (words == 1).sum(axis=1)
         sentences = chunks.tokens.n_flagged(Flag.SENTENCE_START, chunks.starts, chunks.ends)
         lengths = chunks.tokens.lexicon.lengths()
-        by_length = words @ (np.minimum(lengths, LONGEST_WORD)[:, None] == np.arange(1, LONGEST_WORD + 1)).astype(np.int8)
+        by_length = words @ (np.minimum(lengths, LONGEST_WORD)[:, None] == np.arange(1, LONGEST_WORD + 1)).astype(
+            np.int8
+        )
         n_function = function[:, np.unique(self.spellings, return_index=True)[1]].sum(axis=1)
         return np.column_stack(
             [
-                characters, n_words, distinct, punctuation, ratio(punctuation, characters), white,
-                ratio(white, characters), ratio(spaces, characters), ratio(spaces, white), ratio(tabs, characters),
-                ratio(tabs, white), ratio(blank, line_ends + 1), ratio(n_words, sentences), ratio(characters, sentences),
-                ratio(words @ lengths, n_words), ratio(by_length, n_words[:, None]), ratio(n_function, n_words),
-                ratio(hapax, distinct), ratio(hapax, n_words), ratio(distinct, n_words),
+                characters,
+                n_words,
+                distinct,
+                punctuation,
+                ratio(punctuation, characters),
+                white,
+                ratio(white, characters),
+                ratio(spaces, characters),
+                ratio(spaces, white),
+                ratio(tabs, characters),
+                ratio(tabs, white),
+                ratio(blank, line_ends + 1),
+                ratio(n_words, sentences),
+                ratio(characters, sentences),
+                ratio(words @ lengths, n_words),
+                ratio(by_length, n_words[:, None]),
+                ratio(n_function, n_words),
+                ratio(hapax, distinct),
+                ratio(hapax, n_words),
+                ratio(distinct, n_words),
             ]
         )
 
@@ -160,7 +203,9 @@ class PaperModel:
     def fit(
         cls, name: str, space: PaperSpace, measured: Measured, authors: Any, selection: str | None, n_selected: int
     ) -> "PaperModel":
-        selected = space.select(measured, authors, selection or ("frequency" if name == "simple" else "chi2"), n_selected)
+        selected = space.select(
+            measured, authors, selection or ("frequency" if name == "simple" else "chi2"), n_selected
+        )
         features = assemble(measured, selected)
         if name == "simple":
             n_discrete = features.shape[1] - len(CONTINUOUS)

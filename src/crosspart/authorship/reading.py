@@ -59,11 +59,18 @@ class Chunks:
     @classmethod
     def cut(cls, texts: Sequence[str], tokens: Tokens, size: int, n_threads: int | None) -> "Chunks":
         text, starts, ends = tokens.chunks(size)
-        return cls(texts, tokens, text, starts, ends, ends - starts - tokens.n_flagged(Flag.MARK, starts, ends), n_threads)
+        return cls(
+            texts, tokens, text, starts, ends, ends - starts - tokens.n_flagged(Flag.MARK, starts, ends), n_threads
+        )
 
     @classmethod
     def read(
-        cls, texts: Sequence[str], size: int, respell: Callable[[str], str] | None, places: bool, n_threads: int | None,
+        cls,
+        texts: Sequence[str],
+        size: int,
+        respell: Callable[[str], str] | None,
+        places: bool,
+        n_threads: int | None,
         names: Sequence[str] | None = None,
     ) -> "Chunks":
         tokens = scan(texts, punctuation=True, places=places, names=names, n_threads=n_threads)
@@ -78,7 +85,9 @@ class Chunks:
             shifts = offsets[:-1] - np.repeat(offsets[edges[:-1]], np.diff(edges))
             places = places + np.repeat(shifts, np.diff(tokens.bounds))
             texts = ["\n\n".join(texts[first:last]) for first, last in pairwise(edges)]
-        return Chunks.cut(texts, Tokens(tokens.tokens, tokens.bounds[edges], places, tokens.lexicon), size, self.n_threads)
+        return Chunks.cut(
+            texts, Tokens(tokens.tokens, tokens.bounds[edges], places, tokens.lexicon), size, self.n_threads
+        )
 
     def openings(self, rows: NDArray[np.intp], share: float) -> "Chunks":
         """The first part of some of the chunks."""

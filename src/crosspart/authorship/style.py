@@ -58,7 +58,9 @@ class StyleSpace:
         pair_class = np.full(len(tokens.lexicon), n_paired, np.int32)
         pair_class[ids[:n_paired]] = np.arange(n_paired)
         step = max(len(tokens.tokens) // PAIR_SAMPLE_TOKENS, 1)
-        first, second = (pair_class[tokens.tokens[shift : len(tokens.tokens) - 1 + shift : step] & ID_MASK] for shift in (0, 1))
+        first, second = (
+            pair_class[tokens.tokens[shift : len(tokens.tokens) - 1 + shift : step] & ID_MASK] for shift in (0, 1)
+        )
         sampled = np.repeat(weight * step, np.diff(-(-np.append(chunks.starts, chunks.ends[-1]) // step)))[: len(first)]
         pair_rate = np.bincount(first * (n_paired + 1) + second, sampled, (n_paired + 1) ** 2)
 
@@ -72,13 +74,17 @@ class StyleSpace:
         habit[chosen] = np.arange(len(chosen))
         word_habit, affix_habit, pair_habit = np.split(habit, [len(words), len(words) + len(affixes)])
         used = np.flatnonzero(affix_habit >= 0)
-        return cls(words, word_habit, affixes.take(used), affix_habit[used], pair_habit.reshape(n_paired + 1, -1), len(chosen))
+        return cls(
+            words, word_habit, affixes.take(used), affix_habit[used], pair_habit.reshape(n_paired + 1, -1), len(chosen)
+        )
 
     def habits_of(self, lexicon: Lexicon, column_of: NDArray[np.int32]) -> NDArray[np.int32]:
         """For each of a lexicon's words, its habits or -1."""
         affix_ids, _ = _scan.find_affixes(lexicon, LONGEST_AFFIX, self.affixes)
         none = np.int32(-1)
-        return np.column_stack([np.append(self.word_habit, none)[column_of], np.append(self.affix_habit, none)[affix_ids]])
+        return np.column_stack(
+            [np.append(self.word_habit, none)[column_of], np.append(self.affix_habit, none)[affix_ids]]
+        )
 
     def reader(self, lexicon: Lexicon) -> "StyleReader":
         column_of = self.words.find(lexicon)
@@ -112,8 +118,15 @@ class StyleReader(NamedTuple):
     def rows(self, chunks: Chunks) -> StyleRows:
         space = self.space
         counts, columns, offsets = _scan.count_style(
-            chunks.tokens.tokens, chunks.starts, chunks.ends, self.bounds, self.habits, self.pair_class,
-            np.ascontiguousarray(space.pair_habit), space.n_habits, thread_count(chunks.n_threads),
+            chunks.tokens.tokens,
+            chunks.starts,
+            chunks.ends,
+            self.bounds,
+            self.habits,
+            self.pair_class,
+            np.ascontiguousarray(space.pair_habit),
+            space.n_habits,
+            thread_count(chunks.n_threads),
         )
         # The fourth root makes a first use count for far more than a repeat.
         roots = np.sqrt(np.sqrt(counts, dtype=np.float32))

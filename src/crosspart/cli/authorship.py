@@ -13,23 +13,31 @@ if TYPE_CHECKING:
 MOST_AUTHORS_SHOWN = 20
 method_options = options.together(
     click.option(
-        "--method", type=click.Choice(["default", "simple", "multinomial", "bernoulli", "poisson"]), default="default",
+        "--method",
+        type=click.Choice(["default", "simple", "multinomial", "bernoulli", "poisson"]),
+        default="default",
         help="Ours, or one of the 2014 paper's four event models.",
     ),
     click.option("--normalize", is_flag=True, help="Apply the four Arabic spelling rules."),
     click.option("--stem", type=click.Choice(["isri", "snowball"]), help="Stem Arabic words (needs the stem extra)."),
     click.option("--function-words", default="auto", help="For the paper's models: auto, arabic, english or a file."),
-    click.option("--selection", type=click.Choice(["chi2", "frequency"]), help="For the paper's models: how to select words."),
+    click.option(
+        "--selection", type=click.Choice(["chi2", "frequency"]), help="For the paper's models: how to select words."
+    ),
     click.option("--n-selected", type=int, default=200, help="For the paper's models: how many."),
 )
 
 
-def _attributor(method: str, function_words: str, encoding: str | None, threads: int | None, **settings: Any) -> "Attributor":
+def _attributor(
+    method: str, function_words: str, encoding: str | None, threads: int | None, **settings: Any
+) -> "Attributor":
     from crosspart.authorship.attributor import Attributor
     from crosspart.io.lists import read_terms
 
     if method == "default" and (function_words, settings["selection"], settings["n_selected"]) != ("auto", None, 200):
-        raise click.UsageError("--function-words, --selection and --n-selected need one of the paper's models (--method)")
+        raise click.UsageError(
+            "--function-words, --selection and --n-selected need one of the paper's models (--method)"
+        )
     words = function_words if function_words in ("auto", "arabic", "english") else read_terms(function_words, encoding)
     if isinstance(words, dict):
         raise click.UsageError("--function-words takes a plain list of words")
@@ -52,7 +60,9 @@ def _read_queries(paths: tuple[Path, ...], encoding: str | None) -> tuple[list[s
             raise ValueError(f"{path} is not plain text; save it as .txt first")
         files += found
     distinct = len({file.name for file in files}) == len(files)
-    return [read_text(file, encoding) for file in files], [clean_name(file.name if distinct else str(file)) for file in files]
+    return [read_text(file, encoding) for file in files], [
+        clean_name(file.name if distinct else str(file)) for file in files
+    ]
 
 
 @click.command()
@@ -64,9 +74,18 @@ def _read_queries(paths: tuple[Path, ...], encoding: str | None) -> tuple[list[s
 @options.saving
 @options.common
 def attribute(
-    paths: tuple[Path, ...], text_encoding: str | None, text_column: str | None, subset_column: str | None,
-    save_model: Path | None, model: Path | None, out: Path | None, as_json: bool, encoding: str | None, seed: int,
-    threads: int | None, **settings: Any,
+    paths: tuple[Path, ...],
+    text_encoding: str | None,
+    text_column: str | None,
+    subset_column: str | None,
+    save_model: Path | None,
+    model: Path | None,
+    out: Path | None,
+    as_json: bool,
+    encoding: str | None,
+    seed: int,
+    threads: int | None,
+    **settings: Any,
 ) -> None:
     """Tell which of the KNOWN authors wrote each TEXT, or that none did.
 
@@ -124,7 +143,9 @@ def attribute(
 @click.command()
 @click.argument("known", type=options.ANY_PATH)
 @click.option(
-    "--protocol", type=click.Choice(["works", "shuffled"]), default="works",
+    "--protocol",
+    type=click.Choice(["works", "shuffled"]),
+    default="works",
     help="Hold out whole works, or use the paper's shuffled folds, which mostly measure recognising works.",
 )
 @click.option("--chunk-words", type=int, default=2000, help="Length of the chunks to attribute.")
@@ -133,8 +154,18 @@ def attribute(
 @options.columns
 @options.common
 def evaluate(
-    known: Path, protocol: str, chunk_words: int, folds: int, text_column: str | None, subset_column: str | None,
-    out: Path | None, as_json: bool, encoding: str | None, seed: int, threads: int | None, **settings: Any,
+    known: Path,
+    protocol: str,
+    chunk_words: int,
+    folds: int,
+    text_column: str | None,
+    subset_column: str | None,
+    out: Path | None,
+    as_json: bool,
+    encoding: str | None,
+    seed: int,
+    threads: int | None,
+    **settings: Any,
 ) -> None:
     """Measure by cross-validation how well the KNOWN authors can be told apart."""
     from crosspart.authorship import evaluation
@@ -145,22 +176,36 @@ def evaluate(
     terminal.note(corpus)
     with terminal.progress(None) as update:
         result = evaluation.evaluate(
-            corpus, attributor=attributor, protocol=protocol, chunk_words=chunk_words, n_folds=folds,
-            random_state=seed, progress=lambda done, total: update(f"fold {done + 1} of {total}", done),
+            corpus,
+            attributor=attributor,
+            protocol=protocol,
+            chunk_words=chunk_words,
+            n_folds=folds,
+            random_state=seed,
+            progress=lambda done, total: update(f"fold {done + 1} of {total}", done),
         )
     report = terminal.write_results(result, out)
     if as_json:
         terminal.print_json(result.to_dict())
     else:
         terminal.say(f"{result}\n")
-        named = [*result.per_author, *({"author": f"({name})", "chunks": ""} | row for name, row in result.summary.items())]
+        named = [
+            *result.per_author,
+            *({"author": f"({name})", "chunks": ""} | row for name, row in result.summary.items()),
+        ]
         terminal.print_table(
             ["author", "chunks", "precision", "recall", "F1", "one against the rest"],
-            [[row["author"], row["chunks"], *(f"{row[measure]:.1%}" for measure in evaluation.MEASURES)] for row in named],
+            [
+                [row["author"], row["chunks"], *(f"{row[measure]:.1%}" for measure in evaluation.MEASURES)]
+                for row in named
+            ],
         )
         if len(result.authors) <= MOST_AUTHORS_SHOWN:
             terminal.say()
             numbers = [str(number) for number in range(1, len(result.authors) + 1)]
-            rows = [[f"{n}. {author}", *row] for n, author, row in zip(numbers, result.authors, result.confusion, strict=True)]
+            rows = [
+                [f"{n}. {author}", *row]
+                for n, author, row in zip(numbers, result.authors, result.confusion, strict=True)
+            ]
             terminal.print_table(["true author, taken for", *numbers], rows)
     terminal.point_to(report)

@@ -31,7 +31,9 @@ def _number_or(word: str, kind: type) -> Any:
 @click.option("--gamma", type=float, help="Weight of the side information in ib-si.  [default: 0.2]")
 @click.option("--weighting", type=click.Choice(["log-idf", "counts"]), help="[default: log-idf]")
 @click.option("--smoothing", type=float, help="[default: 10]")
-@click.option("--min-subsets", callback=_number_or("all", int), help="Keep features in this many subsets.  [default: 2]")
+@click.option(
+    "--min-subsets", callback=_number_or("all", int), help="Keep features in this many subsets.  [default: 2]"
+)
 @click.option("--n-init", type=int, help="Random starts.  [default: 1]")
 @click.option("--max-iter", type=int, help="[default: 500]")
 @click.option("--layer", help="The AnnData layer, or .npz array, that holds the counts.")
@@ -39,9 +41,19 @@ def _number_or(word: str, kind: type) -> Any:
 @options.saving
 @options.common
 def cluster(
-    matrices: tuple[Path, ...], subsets: str | None, method: str | None, layer: str | None, annotate: str | None,
-    save_model: Path | None, model: Path | None, out: Path | None, as_json: bool, encoding: str | None, seed: int,
-    threads: int | None, **parameters: Any,
+    matrices: tuple[Path, ...],
+    subsets: str | None,
+    method: str | None,
+    layer: str | None,
+    annotate: str | None,
+    save_model: Path | None,
+    model: Path | None,
+    out: Path | None,
+    as_json: bool,
+    encoding: str | None,
+    seed: int,
+    threads: int | None,
+    **parameters: Any,
 ) -> None:
     """Cluster the rows of count matrices across their subsets.
 
@@ -80,7 +92,9 @@ def cluster(
             sizes = " ".join(str(cluster["size"]) for cluster in result.get("clusters", []))
             terminal.say(f"{result['name']}: {'failed' if 'error' in result else 'cluster sizes ' + sizes}")
     if out:
-        terminal.note(f"Results are in {out}" + f" ({batch.n_resumed} kept from an earlier run)" * bool(batch.n_resumed))
+        terminal.note(
+            f"Results are in {out}" + f" ({batch.n_resumed} kept from an earlier run)" * bool(batch.n_resumed)
+        )
     failures = sum("error" in result for result in results)
     if failures:
         raise click.ClickException(f"{failures} of {len(results)} matrices failed")
@@ -93,12 +107,14 @@ def _print_clusters(result: dict[str, Any]) -> None:
         f"{result['name']}: {result['shape'][0]:,} rows, {result['shape'][1]:,} columns, {len(subsets)} subsets; "
         f"beta {result['beta']:.3g}, {result['n_iter']} iterations\n"
     )
-    rows = []
+    rows: list[list[Any]] = []
     for number, cluster in enumerate(result["clusters"]):
         counts = zip(shown, cluster["counts"], cluster["present"], strict=False)
         spread = [f"{count:,.0f}" if present or not count else f"({count:,.0f})" for _, count, present in counts]
         sharing = [f"{sum(cluster['present'])} of {len(subsets)}", f"{cluster['evenness']:.2f}"] * (len(subsets) > 1)
         rows.append([number, f"{cluster['size']:,}", *spread, *sharing, " ".join(cluster["features"])])
-    terminal.print_table(["cluster", "size", *shown, *["shared by", "evenness"] * (len(subsets) > 1), "typical features"], rows)
+    terminal.print_table(
+        ["cluster", "size", *shown, *["shared by", "evenness"] * (len(subsets) > 1), "typical features"], rows
+    )
     if any(cell.startswith("(") for row in rows for cell in row[2 : 2 + len(shown)]):
         terminal.say("\nA count in brackets is too small to say that the subset has the cluster.")

@@ -32,12 +32,17 @@ def _compare_on_synthetic(as_json: bool, seed: int) -> None:
     from crosspart.metrics import matched_accuracy
 
     X, subsets, themes = make_masked(random_state=seed)
-    models = {"Cross-partition": CrossPartition(5, random_state=seed), "Plain IB": InformationBottleneck(5, random_state=seed)}
+    models = {
+        "Cross-partition": CrossPartition(5, random_state=seed),
+        "Plain IB": InformationBottleneck(5, random_state=seed),
+    }
     accuracy = {name: matched_accuracy(themes, model.fit_predict(X, subsets=subsets)) for name, model in models.items()}
     if as_json:
         terminal.print_json({"accuracy": accuracy})
         return
-    terminal.say("75 elements in three subsets. Five planted themes cut across them, masked by stronger groups within each.")
+    terminal.say(
+        "75 elements in three subsets. Five planted themes cut across them, masked by stronger groups within each."
+    )
     for name, model in models.items():
         terminal.say(f"\n{name}: {accuracy[name]:.0%} of the elements are in their planted theme\n")
         rows = [[cluster, *counts] for cluster, counts in enumerate(model.subset_table_.astype(int).tolist())]

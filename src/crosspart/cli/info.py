@@ -14,7 +14,11 @@ def info(as_json: bool) -> None:
     """Show the version, the instruction set, OpenMP and the threads."""
     from crosspart import kernels
 
-    facts = {"version": __version__, "python": platform.python_version(), "machine": platform.machine()}
+    facts: dict[str, object] = {
+        "version": __version__,
+        "python": platform.python_version(),
+        "machine": platform.machine(),
+    }
     facts |= kernels.build_info() | {"threads": kernels.thread_count()}
     if as_json:
         terminal.print_json(facts)

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from crosspart import __version__
-from crosspart.base import parameter_names
 from crosspart.cli.terminal import explain
 from crosspart.cluster import models, sharing
 from crosspart.cluster.batch import map_in_order
@@ -34,7 +33,7 @@ _METHODS: dict[str, tuple[type[models.Clusterer], dict[str, Any]]] = {
 
 def make_model(method: str, parameters: dict[str, Any]) -> models.Clusterer:
     model_class, presets = _METHODS[method]
-    for name in parameters.keys() - parameter_names(model_class):
+    for name in parameters.keys() - model_class()._parameters():
         raise ValueError(f"--{name} does not apply to the method {method}")
     model = model_class(**presets | parameters)
     model._settings()
@@ -193,7 +192,9 @@ def _write_rows(
     out: Path, stem: str, matrix: LabelledMatrix, subsets: Subsets | None, labels: Any, membership: Any
 ) -> None:
     names = matrix.row_names or range(len(labels))
-    sources = [""] * len(labels) if subsets is None or subsets.offsets is not None else subsets.names[subsets.codes].tolist()
+    sources = (
+        [""] * len(labels) if subsets is None or subsets.offsets is not None else subsets.names[subsets.codes].tolist()
+    )
     rounded = membership.round(6)
     write_csv(
         out / f"{stem}.labels.csv",

@@ -81,7 +81,9 @@ def progress(total: int | None) -> Iterator[Callable[[str, int], None]]:
             bar = bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
             bar.add_task("", total=total)
             bar.start()
-        bar.update(bar.task_ids[0], completed=done, description=printable(text if total is None else f"{done}/{total} {text}"))
+        bar.update(
+            bar.task_ids[0], completed=done, description=printable(text if total is None else f"{done}/{total} {text}")
+        )
 
     try:
         yield update

@@ -26,9 +26,20 @@ if TYPE_CHECKING:
 @options.saving
 @options.common
 def themes(
-    corpus: Path | None, terms: Path | None, analogues: tuple[str, ...], reference: Path | None,
-    text_column: str | None, subset_column: str | None, save_model: Path | None, model: Path | None, out: Path | None,
-    as_json: bool, encoding: str | None, seed: int, threads: int | None, **settings: Any,
+    corpus: Path | None,
+    terms: Path | None,
+    analogues: tuple[str, ...],
+    reference: Path | None,
+    text_column: str | None,
+    subset_column: str | None,
+    save_model: Path | None,
+    model: Path | None,
+    out: Path | None,
+    as_json: bool,
+    encoding: str | None,
+    seed: int,
+    threads: int | None,
+    **settings: Any,
 ) -> None:
     """Find the themes that cut across the sub-corpora of CORPUS.
 
@@ -60,7 +71,9 @@ def themes(
     if analogues:
         queries = {query: query.rpartition(":") for query in analogues}
         extras["analogues"] = {
-            query: {name: [one._asdict() for one in near] for name, near in found.analogues(term, subset or None).items()}
+            query: {
+                name: [one._asdict() for one in near] for name, near in found.analogues(term, subset or None).items()
+            }
             for query, (subset, _, term) in queries.items()
         }
     if clusters is not None:
@@ -87,8 +100,12 @@ def present(found: "Themes", out: Path | None, as_json: bool, extras: dict[str, 
 
 def _print_themes(found: "Themes") -> None:
     if found.stability:
-        terminal.say(f"Chose {len(found)} themes: the most that recur, about as well as any, in different halves of the words.")
-        terminal.print_table(["themes", *map(str, found.stability)], [["agreement", *(f"{x:.2f}" for x in found.stability.values())]])
+        terminal.say(
+            f"Chose {len(found)} themes: the most that recur, about as well as any, in different halves of the words."
+        )
+        terminal.print_table(
+            ["themes", *map(str, found.stability)], [["agreement", *(f"{x:.2f}" for x in found.stability.values())]]
+        )
         terminal.say()
     if len(found.subsets) > 6:
         terminal.say(found)
@@ -107,7 +124,11 @@ def _print_extras(extras: dict[str, Any]) -> None:
     for query, by_subset in extras.get("analogues", {}).items():
         terminal.say(f"\nCounterparts of {query}\n")
         rows = [
-            [subset, ", ".join(f"{one['name']} ({one['similarity']:.2f})" for one in near), ", ".join(near[0]["shared"])]
+            [
+                subset,
+                ", ".join(f"{one['name']} ({one['similarity']:.2f})" for one in near),
+                ", ".join(near[0]["shared"]),
+            ]
             for subset, near in by_subset.items()
         ]
         terminal.print_table(["subset", "counterparts", "words shared with the first"], rows)

@@ -22,7 +22,14 @@ _HOMES = {
     "fit_many": "batch",
 }
 __all__ = [
-    "BatchError", "CrossPartition", "FitFailure", "Hierarchy", "InformationBottleneck", "anneal",
-    "choose_n_clusters", "fit_each", "fit_many",
+    "BatchError",
+    "CrossPartition",
+    "FitFailure",
+    "Hierarchy",
+    "InformationBottleneck",
+    "anneal",
+    "choose_n_clusters",
+    "fit_each",
+    "fit_many",
 ]
 __getattr__ = lazy_names(__name__, _HOMES)

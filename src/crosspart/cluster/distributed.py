@@ -91,7 +91,7 @@ class _BlockFit:
         needed = needed_subsets(how.pop("min_subsets"), self.subsets, weights, model._pooled)
 
         def describe(rows: Any, first_row: int) -> tuple[Any, ...]:
-            return first_row, self.subsets and self.subsets.take(rows), None if weights is None else weights[rows]
+            return (first_row, self.subsets and self.subsets.take(rows), None if weights is None else weights[rows])
 
         blocks, edges = client.compute(X.to_delayed().ravel().tolist()), np.cumsum([0, *X.chunks[0]])
         n_shards = max(len(client.nthreads()), 1)
@@ -108,11 +108,19 @@ class _BlockFit:
         used = np.flatnonzero(np.concatenate([survey.used for survey in surveys]))
         self.n_used_rows, sampled = len(used), used[_core.sampled_ranks(len(used))]
         self.shards = [
-            _submit(client, _shard, rows, _boxed((how, self.settings, int(np.searchsorted(used, span.start)), model.n_threads)))
+            _submit(
+                client,
+                _shard,
+                rows,
+                _boxed((how, self.settings, int(np.searchsorted(used, span.start)), model.n_threads)),
+            )
             for rows, span in zip(self.rows, self.spans, strict=True)
         ]
         layouts = client.gather(
-            [_submit(client, Shard.layout, shard, sampled - span.start) for shard, span in zip(self.shards, self.spans, strict=True)]
+            [
+                _submit(client, Shard.layout, shard, sampled - span.start)
+                for shard, span in zip(self.shards, self.spans, strict=True)
+            ]
         )
         self.row_weight = np.concatenate([layout.row_weight for layout in layouts])
         mass = self.row_weight.astype(np.float64)
@@ -147,7 +155,7 @@ class _BlockFit:
         final, in_sample = self._send(fit.centroids), len(np.unique(fit.labels))
         answers = self.client.gather([_submit(self.client, Shard.answers, shard, final) for shard in self.shards])
         fit.membership, fit.labels = (np.concatenate(parts) for parts in zip(*answers, strict=True))
-        fit.n_distinct += max(np.count_nonzero(np.bincount(fit.labels)) - in_sample, 0)
+        fit.n_distinct += max(int(np.count_nonzero(np.bincount(fit.labels))) - in_sample, 0)
         return fit
 
     def predict(self, centroids: kernels.Centroids) -> Any:

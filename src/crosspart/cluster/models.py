@@ -29,6 +29,7 @@ class Clusterer(Model):
     """What CrossPartition and InformationBottleneck share."""
 
     _pooled: bool
+    subset_table_: NDArray[Any]
     n_clusters: int
     beta: float | Literal["auto"]
     weighting: str
@@ -85,12 +86,18 @@ class Clusterer(Model):
         return max((run(seed=seed, progress=progress) for seed in seeds), key=lambda fit: fit.score)
 
     def _solve(
-        self, X: Any, problem: kernels.Problem, settings: kernels.Settings, n_threads: int | None,
+        self,
+        X: Any,
+        problem: kernels.Problem,
+        settings: kernels.Settings,
+        n_threads: int | None,
         progress: Progress | None = None,
     ) -> Self:
         run = partial(kernels.fit, problem, settings, n_threads=n_threads)
         fit = self._best_of_starts(run, problem.n_used_rows, settings.n_clusters, progress)
-        predict = partial(kernels.predict, X, problem.vocabulary, fit.centroids, subsets=problem.subsets, n_threads=n_threads)
+        predict = partial(
+            kernels.predict, X, problem.vocabulary, fit.centroids, subsets=problem.subsets, n_threads=n_threads
+        )
         self._adopt(X, problem, fit, predict)
         return self
 
@@ -168,8 +175,13 @@ class Clusterer(Model):
         """p(y|c,w) for these rows, as subsets x clusters x features, the subsets in sorted order."""
         matrix = self._query(X)
         problem = kernels.prepare(
-            matrix, subsets, weighting="log-idf" if self._vocabulary.log_counts else "counts", min_subsets=1,
-            pooled=False, column_weights=self._vocabulary.column_weight, n_threads=self.n_threads,
+            matrix,
+            subsets,
+            weighting="log-idf" if self._vocabulary.log_counts else "counts",
+            min_subsets=1,
+            pooled=False,
+            column_weights=self._vocabulary.column_weight,
+            n_threads=self.n_threads,
         )
         return kernels.subset_centroids(problem, self.predict_proba(matrix, subsets=subsets), n_threads=self.n_threads)
 
@@ -280,7 +292,14 @@ class CrossPartition(Clusterer):
     def _settings(self) -> kernels.Settings:
         assignments, features = PRIORS[checks.one_of("priors", self.priors, PRIORS)]
         return kernels.Settings(
-            self.n_clusters, self.beta, self.eta, 0, assignments, features, self.max_iter, self.tol,
+            self.n_clusters,
+            self.beta,
+            self.eta,
+            0,
+            assignments,
+            features,
+            self.max_iter,
+            self.tol,
             **_schedule(self.init),
         )
 
@@ -334,7 +353,14 @@ class InformationBottleneck(Clusterer):
         if not isinstance(self.prior, bool | np.bool_):
             raise ValueError(f"prior must be True or False, not {self.prior!r}")
         return kernels.Settings(
-            self.n_clusters, self.beta, 1, self.gamma, bool(self.prior), False, self.max_iter, self.tol,
+            self.n_clusters,
+            self.beta,
+            1,
+            self.gamma,
+            bool(self.prior),
+            False,
+            self.max_iter,
+            self.tol,
             **_schedule(self.init),
         )
 

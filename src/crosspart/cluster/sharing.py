@@ -29,7 +29,7 @@ def evenness(table: NDArray[np.float64]) -> NDArray[np.float64]:
     spread = rates(table)
     spread /= np.maximum(spread.sum(axis=1, keepdims=True), 1e-300)
     entropy = -(spread * np.log(np.maximum(spread, 1e-300))).sum(axis=1)
-    return np.abs(entropy) / np.log(max(np.count_nonzero(table.sum(axis=0)), 2))
+    return np.abs(entropy) / np.log(max(int(np.count_nonzero(table.sum(axis=0))), 2))
 
 
 def presence(table: NDArray[np.float64]) -> NDArray[np.bool_]:

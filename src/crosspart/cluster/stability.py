@@ -52,7 +52,10 @@ def choose_n_clusters(estimator: Clusterer, X: Any, *, subsets: Any = None, max_
             weights[half] = whole.vocabulary.column_weight[half]
             views.append(
                 kernels.prepare(
-                    matrix, whole.subsets, column_weights=weights, n_threads=estimator.n_threads,
+                    matrix,
+                    whole.subsets,
+                    column_weights=weights,
+                    n_threads=estimator.n_threads,
                     **estimator._preparation(),
                 )
             )

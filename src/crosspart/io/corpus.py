@@ -72,7 +72,7 @@ def as_corpus(source: Any) -> Corpus:
         return read_corpus(source)
     if not isinstance(source, Mapping):
         raise TypeError(f"a corpus is a mapping of subset to texts, or a path, not {type(source).__name__}")
-    documents = []
+    documents: list[Document] = []
     for subset, texts in source.items():
         named = texts.items() if isinstance(texts, Mapping) else enumerate([texts] if isinstance(texts, str) else texts)
         count = len(documents)
@@ -102,7 +102,9 @@ def read_corpus(
         raise ValueError(f"{path} is not a corpus: give a folder of .txt files, or a .csv, .tsv or .jsonl table")
     if not corpus.documents:
         skipped = "".join(f"; skipped {name} ({reason})" for name, reason in corpus.skipped[:3])
-        raise ValueError(f"{path} has no texts: it needs .txt files, in a sub-folder for each source or author{skipped}")
+        raise ValueError(
+            f"{path} has no texts: it needs .txt files, in a sub-folder for each source or author{skipped}"
+        )
     return corpus
 
 
@@ -168,7 +170,9 @@ def _json_table(path: Path, encoding: str | None) -> Table:
 
 
 def _read_rows(path: Path, encoding: str | None, text_column: str | None, subset_column: str | None) -> Corpus:
-    table = _json_table(path, encoding) if path.suffix.lower().endswith(("jsonl", "ndjson")) else read_table(path, encoding)
+    table = (
+        _json_table(path, encoding) if path.suffix.lower().endswith(("jsonl", "ndjson")) else read_table(path, encoding)
+    )
     header = table.pop_header()
 
     def column(kind: str, given: str | None, usual: tuple[str, ...]) -> int:
@@ -181,7 +185,9 @@ def _read_rows(path: Path, encoding: str | None, text_column: str | None, subset
     text, subset = column("text", text_column, _TEXT_COLUMNS), column("subset", subset_column, SUBSET_COLUMNS)
     name = find_column(header, _NAME_COLUMNS)
     corpus = Corpus([])
-    for number, (line, row, label) in enumerate(zip(table.lines, table.rows, table.labels(subset, "subset"), strict=True), 1):
+    for number, (line, row, label) in enumerate(
+        zip(table.lines, table.rows, table.labels(subset, "subset"), strict=True), 1
+    ):
         if row[text].strip():
             title = "" if name in (None, subset, text) or name is None else clean_name(row[name])
             corpus.documents.append(Document(label, title or f"row {number}", row[text]))

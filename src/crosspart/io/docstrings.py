@@ -20,10 +20,10 @@ def _prose(source: str) -> str:
 
 def read_docstrings() -> Corpus:
     folders = {"Python": Path(sysconfig.get_path("stdlib"))}
-    for name, module in _LIBRARIES.items():
+    for library, module in _LIBRARIES.items():
         spec = find_spec(module)
         if spec and spec.origin:
-            folders[name] = Path(spec.origin).parent
+            folders[library] = Path(spec.origin).parent
     documents = []
     for subset, folder in folders.items():
         parts = [part for part in sorted(folder.iterdir()) if part.name not in _NOT_MANUAL]

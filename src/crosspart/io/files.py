@@ -23,8 +23,17 @@ MAX_TEXT_BYTES = 2**31
 MAX_UNPACKED_BYTES = 2**34
 # What NumPy, SciPy and zipfile raise on a damaged file.
 DAMAGE = (
-    ValueError, TypeError, KeyError, IndexError, OverflowError, EOFError, RuntimeError, SyntaxError, TokenError,
-    zipfile.BadZipFile, zlib.error,
+    ValueError,
+    TypeError,
+    KeyError,
+    IndexError,
+    OverflowError,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    zipfile.BadZipFile,
+    zlib.error,
 )
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 

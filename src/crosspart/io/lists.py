@@ -18,11 +18,11 @@ def read_labels(
     table = read_table(Path(path), encoding)
     first = [clean_name(cell) for cell in table.rows[0]]
     column = find_column(first, SUBSET_COLUMNS)
+    # A first label that happens to be "source" recurs further down; a heading does not.
     recurs = any(row[-1].strip() == first[-1] for row in table.rows[1:])
-    if (column is not None or len(table.rows) == n_rows + 1) and (not recurs or column == len(first) - 1):
-        # A label that happens to be "source" recurs, and then the count is already right.
-        if not (recurs and len(table.rows) == n_rows):
-            table.pop_header()
+    one_extra = len(table.rows) == n_rows + 1
+    if (one_extra or not recurs) if column is not None else (one_extra and not recurs):
+        table.pop_header(repeats=False)
     if column is None and len(first) > 2:
         raise ValueError(f"{path} has {len(first)} columns; name the one with the labels 'subset'")
     column = len(first) - 1 if column is None else column
@@ -36,9 +36,9 @@ def read_labels(
 
 def _by_name(table: Table, labels: list[str], row_names: Sequence[str]) -> list[str]:
     names = [clean_name(row[0]) for row in table.rows]
-    if names == list(row_names) or names in ([str(i + base) for i in range(len(row_names))] for base in (0, 1)):
-        if names == list(row_names) or set(names) != set(row_names):
-            return labels
+    numbered = names in ([str(place + base) for place in range(len(row_names))] for base in (0, 1))
+    if names == list(row_names) or (numbered and set(names) != set(row_names)):
+        return labels
     label_of: dict[str, str] = {}
     for index, (name, label) in enumerate(zip(names, labels, strict=True)):
         if label_of.setdefault(name, label) != label:

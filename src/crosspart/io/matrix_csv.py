@@ -33,8 +33,10 @@ def _has_header(table: Table) -> bool:
     first = [cell.strip() for cell in table.rows[0]]
     if first == [str(place) for place in range(len(first))] and len(first) > 2:
         return True
-    return not all(map(_is_number, first[1:])) or first[0].casefold() in _NAME_COLUMNS or (
-        not _is_number(first[0]) and _is_number(table.rows[-1][0])
+    return (
+        not all(map(_is_number, first[1:]))
+        or first[0].casefold() in _NAME_COLUMNS
+        or (not _is_number(first[0]) and _is_number(table.rows[-1][0]))
     )
 
 
@@ -60,7 +62,11 @@ def read_csv_matrix(path: Path, subset_column: str | None, encoding: str | None)
         raise ValueError(f"{path} has no column of numbers")
     names = header or [str(column + 1) for column in range(width)]
     values = _numbers(table, counted, names)
-    if len(counted) > 2 and names[counted[-1]].casefold() in _TOTALS and np.allclose(values[:, -1] * 2, values.sum(axis=1)):
+    if (
+        len(counted) > 2
+        and names[counted[-1]].casefold() in _TOTALS
+        and np.allclose(values[:, -1] * 2, values.sum(axis=1))
+    ):
         ignored.append(counted.pop())
         values = values[:, :-1]
     return CsvMatrix(

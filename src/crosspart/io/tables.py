@@ -28,11 +28,11 @@ class Table:
     def fault(self, index: int, message: str) -> ValueError:
         return ValueError(f"{self.path}, line {self.lines[index]}: {message}")
 
-    def pop_header(self) -> list[str]:
+    def pop_header(self, repeats: bool = True) -> list[str]:
         """Remove the first row, and its repeats where files were joined or pages printed."""
         header = self.rows[0]
-        kept = [index for index, row in enumerate(self.rows) if row != header or not any(map(str.isalpha, "".join(row)))]
-        kept = kept[kept[:1] == [0] :]
+        repeats = repeats and any(map(str.isalpha, "".join(header)))
+        kept = [index for index, row in enumerate(self.rows) if index and not (repeats and row == header)]
         self.lines, self.rows = [self.lines[index] for index in kept], [self.rows[index] for index in kept]
         return [clean_name(cell) for cell in header]
 
@@ -66,7 +66,10 @@ def _records(text: str, separator: str, strict: bool) -> Iterator[tuple[int, lis
     # Tab-separated files are often written with no quoting at all, so a stray quote there is just text.
     quoted = separator != "\t" or _quotes_are_sound(text)
     reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict and quoted,
+        io.StringIO(text, newline=""),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=strict and quoted,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
     )
     line = 1
@@ -81,7 +84,9 @@ def _records(text: str, separator: str, strict: bool) -> Iterator[tuple[int, lis
 
 def _quotes_are_sound(text: str) -> bool:
     try:
-        return '"' not in text or all(row is not None for row in csv.reader(io.StringIO(text, ""), "excel-tab", strict=True))
+        return '"' not in text or all(
+            row is not None for row in csv.reader(io.StringIO(text, ""), "excel-tab", strict=True)
+        )
     except csv.Error:
         return False
 

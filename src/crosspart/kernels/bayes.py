@@ -35,21 +35,33 @@ COUNTS = Reading()
 
 
 def _count(
-    matrix: MatrixView, reading: Reading, labels: Any, weights: Any, n_classes: int, tables: tuple[Any, Any, Any],
+    matrix: MatrixView,
+    reading: Reading,
+    labels: Any,
+    weights: Any,
+    n_classes: int,
+    tables: tuple[Any, Any, Any],
     n_threads: int | None,
 ) -> None:
     if reading.threshold < 0 and matrix.offsets is not None:
         raise ValueError("Cannot binarize a sparse matrix with threshold < 0")
-    labels = np.asarray(labels)
+    labels, (sums, centres, coverage) = np.asarray(labels), tables
     if labels.dtype.kind not in "iub" or labels.max(initial=0) >= n_classes:
         raise ValueError(f"labels must be whole numbers below n_classes={n_classes}")
     try:
         _core.count_by_class(
-            matrix, reading.view(reading.n_features(matrix.shape[1])), np.ascontiguousarray(labels, np.int32),
-            as_weights(weights, matrix.shape[0]), n_classes, *tables, thread_count(n_threads),
+            matrix,
+            reading.view(reading.n_features(matrix.shape[1])),
+            np.ascontiguousarray(labels, np.int32),
+            as_weights(weights, matrix.shape[0]),
+            n_classes,
+            sums,
+            centres,
+            coverage,
+            thread_count(n_threads),
         )
     except _core.BadRow as error:
-        raise refusal(matrix, *error.args, counted=_counted_columns([reading], matrix)) from None
+        raise refusal(matrix, error.args[0], counted=_counted_columns([reading], matrix)) from None
 
 
 def _counted_columns(readings: list[Reading], matrix: MatrixView) -> NDArray[np.bool_]:
@@ -66,8 +78,14 @@ def check_rows(X: Any, reading: Reading = COUNTS, n_threads: int | None = None) 
 
 
 def class_counts(
-    X: Any, labels: Any, n_classes: int, *, reading: Reading = COUNTS, sample_weight: Any = None,
-    out: Floats | None = None, n_threads: int | None = None,
+    X: Any,
+    labels: Any,
+    n_classes: int,
+    *,
+    reading: Reading = COUNTS,
+    sample_weight: Any = None,
+    out: Floats | None = None,
+    n_threads: int | None = None,
 ) -> Floats:
     """Each class's column totals, added to `out` if it is given. Rows with a negative label are passed over."""
     matrix = as_matrix(X)
@@ -78,7 +96,12 @@ def class_counts(
 
 
 def class_moments(
-    X: Any, labels: Any, n_classes: int, *, feature_of: NDArray[np.int32] | None = None, sample_weight: Any = None,
+    X: Any,
+    labels: Any,
+    n_classes: int,
+    *,
+    feature_of: NDArray[np.int32] | None = None,
+    sample_weight: Any = None,
     n_threads: int | None = None,
 ) -> tuple[Floats, Floats]:
     """Each class's column means, and its sums of squared deviations from them, in two passes."""
@@ -113,7 +136,9 @@ def _padded(by_class: Floats) -> Floats:
 class Likelihood:
     """log p(row|class) = bias + row @ weights.T - exposure * rate, laid out for the kernels."""
 
-    def __init__(self, weights: Floats, bias: Any = 0.0, *, rate: Floats | None = None, reading: Reading = COUNTS) -> None:
+    def __init__(
+        self, weights: Floats, bias: Any = 0.0, *, rate: Floats | None = None, reading: Reading = COUNTS
+    ) -> None:
         self._lay_out(reading, weights, bias, rate, None, None)
 
     def _lay_out(self, reading: Reading, weights: Floats, bias: Any, rate: Any, stiff_of: Any, stiff: Any) -> None:
@@ -121,8 +146,13 @@ class Likelihood:
         self.bias = _padded(np.broadcast_to(bias, self.n_classes)[:, None])[0]
         self.has_rate = rate is not None
         self.view = _core.LikelihoodView(
-            reading.view(weights.shape[1] // (2 if reading.event == "measurements" else 1)), self.n_classes, self.table,
-            self.bias, None if rate is None else _padded(rate[:, None])[0], stiff_of, stiff,
+            reading.view(weights.shape[1] // (2 if reading.event == "measurements" else 1)),
+            self.n_classes,
+            self.table,
+            self.bias,
+            None if rate is None else _padded(rate[:, None])[0],
+            stiff_of,
+            stiff,
         )
 
     @classmethod
@@ -193,11 +223,17 @@ def class_scores(
         return out
     try:
         _core.score_by_class(
-            matrix, [likelihood.view for likelihood in likelihoods], log_prior, as_weights(exposure, n_rows, "exposure"), start,
-            "joint" if labels_only else answer, None if labels_only else out, out if labels_only else None,
+            matrix,
+            [likelihood.view for likelihood in likelihoods],
+            log_prior,
+            as_weights(exposure, n_rows, "exposure"),
+            start,
+            "joint" if labels_only else answer,
+            None if labels_only else out,
+            out if labels_only else None,
             thread_count(n_threads),
         )
     except _core.BadRow as error:
         readings = [likelihood.reading for likelihood in likelihoods]
-        raise refusal(matrix, *error.args, counted=_counted_columns(readings, matrix)) from None
+        raise refusal(matrix, error.args[0], counted=_counted_columns(readings, matrix)) from None
     return out

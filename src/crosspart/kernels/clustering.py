@@ -142,8 +142,7 @@ def fit(
     start = None if init is None else as_membership(init, problem.shape[0], settings.n_clusters, "init")
     out = out or Fit.empty(problem, settings)
     out.beta, out.score, out.n_iter, out.n_distinct, out.converged = problem.native.fit(
-        settings, start, seed, out.membership, out.labels, _writable(out.centroids), progress,
-        thread_count(n_threads),
+        settings, start, seed, out.membership, out.labels, _writable(out.centroids), progress, thread_count(n_threads)
     )
     out.centroids.beta = out.beta
     return out
@@ -190,7 +189,7 @@ def subset_centroids(
     keys, places = np.unique(problem.cell_keys, return_inverse=True)
     sums, joint = np.zeros((max(len(keys), 1), k), np.float32), np.empty((problem.n_subsets, k))
     state = _core.ShardState(problem.native, Settings(k), 0)
-    state.advance(None, membership, 0, sums, places.astype(np.int32), joint, None, None, thread_count(n_threads))
+    state.advance(None, membership, 0, thread_count(n_threads), sums, places.astype(np.int32), joint)
     out[:] = 0
     out[keys // problem.shape[1], :, keys % problem.shape[1]] = sums[: len(keys)]
     out /= np.maximum(out.sum(axis=2, keepdims=True), 1e-300)
@@ -209,14 +208,21 @@ def predict(
 ) -> NDArray[Any]:
     """For new rows: p(c|x), the best cluster, or the KL divergence to each centroid."""
     matrix = as_matrix(X)
-    answers: dict[str, Any] = dict.fromkeys(("membership", "labels", "divergence"))
+    answers = ("membership", "labels", "divergence")
     if checks.one_of("answer", answer, answers) == "labels":
-        out = answers[answer] = output(out, matrix.shape[:1], np.int32)
+        out = output(out, matrix.shape[:1], np.int32)
     else:
-        out = answers[answer] = output(out, (matrix.shape[0], centroids.n_clusters))
+        out = output(out, (matrix.shape[0], centroids.n_clusters))
+    membership, labels, divergence = (out if name == answer else None for name in answers)
     try:
         _core.predict(
-            matrix, subsets and subsets.view(), vocabulary.view(), centroids.view(), *answers.values(),
+            matrix,
+            None if subsets is None else subsets.view(),
+            vocabulary.view(),
+            centroids.view(),
+            membership,
+            labels,
+            divergence,
             thread_count(n_threads),
         )
     except _core.BadRow as error:

@@ -45,8 +45,13 @@ class Problem:
     """A weighted, normalised and transposed matrix, made by `prepare`. Fits may share it across threads."""
 
     def __init__(
-        self, native: _core.PreparedMatrix, shape: tuple[int, ...], subsets: Subsets | None, log_counts: bool,
-        pooled: bool, weights: NDArray[np.float64] | None,
+        self,
+        native: _core.PreparedMatrix,
+        shape: tuple[int, ...],
+        subsets: Subsets | None,
+        log_counts: bool,
+        pooled: bool,
+        weights: NDArray[np.float64] | None,
     ) -> None:
         self.weightless_rows = np.empty(0, np.intp) if weights is None else np.flatnonzero(weights == 0)
         self.native, self.shape, self.subsets, self.pooled = native, shape, subsets, pooled
@@ -104,22 +109,44 @@ def prepare(
     weights = relative_weights(sample_weight, n_rows)
     needed = needed_subsets(min_subsets, partition, weights, pooled)
     return prepare_scaled(
-        matrix, partition, weights, weighting=weighting, smoothing=smoothing, needed=needed, pooled=pooled,
-        column_weights=column_weights, n_threads=n_threads,
+        matrix,
+        partition,
+        weights,
+        weighting=weighting,
+        smoothing=smoothing,
+        needed=needed,
+        pooled=pooled,
+        column_weights=column_weights,
+        n_threads=n_threads,
     )
 
 
 def prepare_scaled(
-    X: Any, partition: Subsets | None, weights: NDArray[np.float64] | None, *, weighting: str, smoothing: float,
-    needed: int, pooled: bool, column_weights: NDArray[np.float32] | None, n_threads: int | None,
+    X: Any,
+    partition: Subsets | None,
+    weights: NDArray[np.float64] | None,
+    *,
+    weighting: str,
+    smoothing: float,
+    needed: int,
+    pooled: bool,
+    column_weights: NDArray[np.float32] | None,
+    n_threads: int | None,
 ) -> Problem:
     """`prepare`, once the subsets are read and the weights are on a scale that all parts of a matrix share."""
     matrix = as_matrix(X)
     log_idf = checks.one_of("weighting", weighting, ("log-idf", "counts")) == "log-idf"
     try:
         native = _core.PreparedMatrix(
-            matrix, partition and partition.view(), weights, log_idf, checks.number("smoothing", smoothing),
-            needed, pooled, column_weights, thread_count(n_threads),
+            matrix,
+            None if partition is None else partition.view(),
+            weights,
+            log_idf,
+            checks.number("smoothing", smoothing),
+            needed,
+            pooled,
+            column_weights,
+            thread_count(n_threads),
         )
     except _core.BadRow as error:
         raise refusal(matrix, *error.args) from None
@@ -147,9 +174,7 @@ def relative_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | N
     return np.where(weights > 0, np.maximum(weights / weights.max(), 1e-12), 0)
 
 
-def needed_subsets(
-    min_subsets: Any, subsets: Subsets | None, weights: NDArray[np.float64] | None, pooled: bool
-) -> int:
+def needed_subsets(min_subsets: Any, subsets: Subsets | None, weights: NDArray[np.float64] | None, pooled: bool) -> int:
     if isinstance(min_subsets, str):
         checks.one_of("min_subsets", min_subsets, ["all"])
     elif min_subsets is not None:

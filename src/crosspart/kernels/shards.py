@@ -72,7 +72,9 @@ class Rows:
             matrix, n_threads, weighting="counts", smoothing=0, needed=1, pooled=False, column_weights=every_column
         )
         subset, column, presence, _ = problem.cells
-        table = sparse.csr_array((presence.astype(np.float64), (subset, column)), shape=(problem.n_subsets, matrix.shape[1]))
+        table = sparse.csr_array(
+            (presence.astype(np.float64), (subset, column)), shape=(problem.n_subsets, matrix.shape[1])
+        )
         return Survey(table, problem.row_weight > 0)
 
 
@@ -109,21 +111,26 @@ class Shard:
         problem = self.problem
         return Layout(problem.cell_keys, *problem.cells[2:], problem.row_weight, sparse.vstack(parts, format="csr"))
 
-    def _apply(self, source: Start | Centroids, *outputs: Any) -> tuple[float, float, float]:
+    def _apply(self, source: Start | Centroids, **outputs: Any) -> tuple[float, float, float]:
         if isinstance(source, Centroids):
-            return self._state.advance(source.view(), None, 0, *outputs, self.n_threads)
-        return self._state.advance(None, source.membership, source.seed, *outputs, self.n_threads)
+            return self._state.advance(source.view(), None, 0, self.n_threads, **outputs)
+        return self._state.advance(None, source.membership, source.seed, self.n_threads, **outputs)
 
     def step(
-        self, number: int, source: Start | Centroids, previous: Start | Centroids | None, places: NDArray[np.int32], n_cells: int
+        self,
+        number: int,
+        source: Start | Centroids,
+        previous: Start | Centroids | None,
+        places: NDArray[np.int32],
+        n_cells: int,
     ) -> Sums:
         """Take memberships from `source`, and add each cell's sum at its place. `previous` made the last ones."""
         cells = np.zeros((n_cells, self.k), np.float32)
         joint = np.empty((self.problem.n_subsets, self.k))
         with self._lock:
             if previous is not None and self._step != number - 1:
-                self._apply(previous, None, None, None, None, None)
-            totals, self._step = self._apply(source, cells, places, joint, None, None), number
+                self._apply(previous)
+            totals, self._step = self._apply(source, sums=cells, places=places, joint=joint), number
         return Sums(cells, joint, totals)
 
     def answers(self, centroids: Centroids) -> tuple[Floats, NDArray[np.int32]]:
@@ -131,14 +138,16 @@ class Shard:
         membership, labels = np.empty((n_rows, self.k)), np.empty(n_rows, np.int32)
         with self._lock:
             self._step = -1
-            self._apply(centroids, None, None, None, membership, labels)
+            self._apply(centroids, membership=membership, labels=labels)
         return membership, labels
 
 
 class Coordinator:
     """Runs the ordinary fit on the sampled rows, with the sums of step 2 supplied by the shards."""
 
-    def __init__(self, layouts: Sequence[Layout], sample: Rows, how: dict[str, Any], subset_mass: Floats, n_threads: int) -> None:
+    def __init__(
+        self, layouts: Sequence[Layout], sample: Rows, how: dict[str, Any], subset_mass: Floats, n_threads: int
+    ) -> None:
         self.problem, self.n_threads = sample.prepare(sample.matrix(), n_threads, **how), n_threads
         keys, cell = np.unique(np.concatenate([layout.keys for layout in layouts]), return_inverse=True)
         presence, mass = (
@@ -156,7 +165,11 @@ class Coordinator:
         return order[np.searchsorted(self.keys[order], layout.keys)].astype(np.int32)
 
     def fit(
-        self, settings: Settings, seed: int, gather: Callable[[Centroids | None], Sequence[Sums]], progress: Progress | None
+        self,
+        settings: Settings,
+        seed: int,
+        gather: Callable[[Centroids | None], Sequence[Sums]],
+        progress: Progress | None,
     ) -> Fit:
         """`gather` returns each shard's sums, in the order of `keys`, for the start (None) or for these centroids."""
         fit = Fit.empty(self.problem, settings)
@@ -174,7 +187,16 @@ class Coordinator:
 
         exchange(None)
         fit.beta, fit.score, fit.n_iter, fit.n_distinct, fit.converged = self.problem.native.fit(
-            settings, None, seed, fit.membership, fit.labels, fit.centroids.view(), progress, self.n_threads,
-            exchange, cells, joint,
+            settings,
+            None,
+            seed,
+            fit.membership,
+            fit.labels,
+            fit.centroids.view(),
+            progress,
+            self.n_threads,
+            exchange,
+            cells,
+            joint,
         )
         return fit

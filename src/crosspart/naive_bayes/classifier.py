@@ -59,6 +59,8 @@ class NaiveBayes(Model):
     n_threads: int | None
     classes_: NDArray[Any]
     class_count_: Floats
+    _events: list[Any]
+    _closed: bool  # the classes were declared, so no new ones are taken
 
     def _new_events(self, X: Any, n_columns: int) -> list[Any]:
         raise NotImplementedError
@@ -101,14 +103,18 @@ class NaiveBayes(Model):
             raise ValueError("sample_weight must contain at least one non-zero weight")
         known = model._classes_with(seen, classes, anew)
         if len(known) * n_columns > MAX_TABLE_CELLS:
-            raise ValueError(f"{len(known):,} classes x {n_columns:,} features is over the limit of {MAX_TABLE_CELLS:,}")
+            raise ValueError(
+                f"{len(known):,} classes x {n_columns:,} features is over the limit of {MAX_TABLE_CELLS:,}"
+            )
         labels = labels if known is seen else places_among(seen, known)[labels]
         sizes = np.bincount(labels, weights, len(known)).astype(np.float64)
         exposure = as_weights(by_row.get("exposure"), n_rows, "exposure")
-        batch = Batch(matrix, labels, len(known), weights, sizes, exposure, by_row.get("subsets"), categories, self.n_threads)
+        batch = Batch(
+            matrix, labels, len(known), weights, sizes, exposure, by_row.get("subsets"), categories, self.n_threads
+        )
         prior = self._given_prior(len(known))
         if anew:
-            model.classes_, model.class_count_, model._closed = known, np.zeros(len(known)), classes is not None
+            model.classes_, model.class_count_, model._closed = (known, np.zeros(len(known)), classes is not None)
             model._events = model._new_events(X, n_columns)
         else:
             for events in model._events:
@@ -170,7 +176,9 @@ class NaiveBayes(Model):
         other._require_fit()
         compared = {*self._parameters(), "n_features_in_", "feature_names_in_"} - {"n_threads"}
         for name in sorted(compared):
-            if not np.array_equal(np.array(getattr(self, name, None), object), np.array(getattr(other, name, None), object)):
+            if not np.array_equal(
+                np.array(getattr(self, name, None), object), np.array(getattr(other, name, None), object)
+            ):
                 raise ValueError(f"cannot merge models that differ in {name}")
 
     def _likelihoods(self) -> list[Likelihood]:
@@ -185,8 +193,13 @@ class NaiveBayes(Model):
         matrix, categories = self._read(X, False)
         exposure = self._exposure(exposure)
         scores = class_scores(
-            matrix, self._likelihoods(), self.class_log_prior_, answer=answer, exposure=exposure,
-            start=self._head_start(categories), n_threads=self.n_threads,
+            matrix,
+            self._likelihoods(),
+            self.class_log_prior_,
+            answer=answer,
+            exposure=exposure,
+            start=self._head_start(categories),
+            n_threads=self.n_threads,
         )
         for events in self._events if answer == "joint" else ():
             if isinstance(events, Poisson):

@@ -26,7 +26,12 @@ class Batch(NamedTuple):
 
     def counts(self, reading: Reading, out: Floats | None = None) -> Floats:
         return class_counts(
-            self.matrix, self.labels, self.n_classes, reading=reading, sample_weight=self.weights, out=out,
+            self.matrix,
+            self.labels,
+            self.n_classes,
+            reading=reading,
+            sample_weight=self.weights,
+            out=out,
             n_threads=self.n_threads,
         )
 
@@ -67,7 +72,9 @@ class Counted(Events):
     counts: Any = field(default=None)
 
     def add(self, batch: Batch, sizes: Floats) -> None:
-        self.counts = batch.counts(self.reading, None if self.counts is None else np.require(self.counts, None, "CW"))
+        self.counts = batch.counts(
+            self.reading, None if self.counts is None else np.require(self.counts, None, ["C", "W"])
+        )
 
     def widen(self, rows: NDArray[np.intp], n_classes: int) -> None:
         self.counts = spread(self.counts, rows, n_classes)
@@ -160,8 +167,12 @@ class Gaussian(Events):
 
     def add(self, batch: Batch, sizes: Floats) -> None:
         means, squares = class_moments(
-            batch.matrix, batch.labels, batch.n_classes, feature_of=self.reading.feature_of,
-            sample_weight=batch.weights, n_threads=batch.n_threads,
+            batch.matrix,
+            batch.labels,
+            batch.n_classes,
+            feature_of=self.reading.feature_of,
+            sample_weight=batch.weights,
+            n_threads=batch.n_threads,
         )
         if self.means is None:
             self.means, self.squares = means, squares
@@ -181,7 +192,9 @@ class Gaussian(Events):
         """What is added to each column's variances, and which columns are constant."""
         share = (sizes / max(sizes.sum(), LEAST_SMOOTHING))[:, None]
         mean = (share * self.means).sum(axis=0)
-        variance = self.squares.sum(axis=0) / max(sizes.sum(), LEAST_SMOOTHING) + (share * (self.means - mean) ** 2).sum(axis=0)
+        variance = self.squares.sum(axis=0) / max(sizes.sum(), LEAST_SMOOTHING) + (
+            share * (self.means - mean) ** 2
+        ).sum(axis=0)
         constant = variance <= np.maximum((1e-13 * mean) ** 2, 1e-280)
         return max(self.var_smoothing, 1e-24) * np.where(constant, 1, variance), constant
 

@@ -54,12 +54,15 @@ class Geometric(Multinomial):
             if len(codes) != n_rows:
                 raise ValueError(f"subsets has {len(codes)} labels, but X has {n_rows} rows")
         pairs, group_of = encode_labels(batch.labels.astype(np.int64) * len(names) + codes, "subsets")
-        self.shape, step, listed = (batch.n_classes, n_features), max(CELLS_AT_ONCE // n_features, 1), names.tolist()
+        self.shape, step, listed = ((batch.n_classes, n_features), max(CELLS_AT_ONCE // n_features, 1), names.tolist())
         for first in range(0, len(pairs), step):
             some = pairs[first : first + step].tolist()
             counts = class_counts(
-                batch.matrix, np.where(group_of < first + step, group_of - first, -1), len(some),
-                sample_weight=batch.weights, n_threads=batch.n_threads,
+                batch.matrix,
+                np.where(group_of < first + step, group_of - first, -1),
+                len(some),
+                sample_weight=batch.weights,
+                n_threads=batch.n_threads,
             )
             for pair, row in zip(some, counts, strict=True):
                 self._absorb((pair // len(names), listed[pair % len(names)]), row)
@@ -77,7 +80,7 @@ class Geometric(Multinomial):
 
     def merge(self, other: Any, sizes: Floats, other_sizes: Floats) -> None:
         for key, (features, counts) in other.groups.items():
-            self._absorb(key, np.bincount(features, counts, self.shape[1]))
+            self._absorb(key, np.bincount(features, counts, self.shape[1]).astype(np.float64))
 
     def totals(self) -> Floats:
         table = np.zeros(self.shape)

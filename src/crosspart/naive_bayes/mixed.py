@@ -26,7 +26,9 @@ class Categorical(Counted):
     slots: dict[tuple[int, Any], int] = field(default_factory=dict)  # (place among columns, value) to indicator
 
     def one_hot(self, values: list[Any], learn: bool) -> sparse.csr_array:
-        encoded = [encode_labels(cells, f"column {column} of X") for column, cells in zip(self.columns, values, strict=True)]
+        encoded = [
+            encode_labels(cells, f"column {column} of X") for column, cells in zip(self.columns, values, strict=True)
+        ]
         found = []
         for place, (names, codes) in enumerate(encoded):
             for name in names.tolist() if learn else ():
@@ -69,11 +71,20 @@ class MixedNB(NaiveBayes):
     """
 
     def __init__(
-        self, kinds: Any = None, *, default: str = "gaussian", alpha: float = 1.0, var_smoothing: float = 1e-9,
-        c1: float = 1.0, c2: float = 1.0, fit_prior: bool = True, class_prior: Any = None, n_threads: int | None = None,
+        self,
+        kinds: Any = None,
+        *,
+        default: str = "gaussian",
+        alpha: float = 1.0,
+        var_smoothing: float = 1e-9,
+        c1: float = 1.0,
+        c2: float = 1.0,
+        fit_prior: bool = True,
+        class_prior: Any = None,
+        n_threads: int | None = None,
     ) -> None:
         self.kinds, self.default, self.alpha, self.var_smoothing = kinds, default, alpha, var_smoothing
-        self.c1, self.c2, self.fit_prior, self.class_prior, self.n_threads = c1, c2, fit_prior, class_prior, n_threads
+        self.c1, self.c2, self.fit_prior, self.class_prior, self.n_threads = (c1, c2, fit_prior, class_prior, n_threads)
 
     def _resolve_kinds(self, X: Any, n_columns: int) -> list[str]:
         kinds = [checks.one_of("default", self.default, KINDS)] * n_columns
@@ -84,11 +95,16 @@ class MixedNB(NaiveBayes):
             if len(kinds) != n_columns:
                 raise ValueError(f"kinds has {len(kinds)} entries, but X has {n_columns} columns")
         elif self.kinds is not None:
-            names, named = {name: place for place, name in enumerate(getattr(X, "columns", ()))}, {}
+            names = {name: place for place, name in enumerate(getattr(X, "columns", ()))}
+            named: dict[Any, str] = {}
             for key, value in self.kinds.items():
                 kind, columns = (value, [key]) if isinstance(value, str) else (key, value)
                 for column in columns:
-                    place = column % n_columns if isinstance(column, Integral) and -n_columns <= int(column) < n_columns else names.get(column)
+                    place = (
+                        column % n_columns
+                        if isinstance(column, Integral) and -n_columns <= int(column) < n_columns
+                        else names.get(column)
+                    )
                     if place is None:
                         raise ValueError(f"kinds names the column {column!r}, which X does not have")
                     if named.setdefault(place, kind) != kind:
@@ -103,11 +119,17 @@ class MixedNB(NaiveBayes):
             return Reading(event, 0, np.where(kinds == kind, np.cumsum(kinds == kind) - 1, -1).astype(np.int32))
 
         events = {
-            "gaussian": Gaussian(reading("gaussian", "measurements"), checks.number("var_smoothing", self.var_smoothing)),
+            "gaussian": Gaussian(
+                reading("gaussian", "measurements"), checks.number("var_smoothing", self.var_smoothing)
+            ),
             "bernoulli": Bernoulli(reading("bernoulli", "presence"), alpha),
             "multinomial": Multinomial(reading("multinomial", "counts"), alpha),
-            "poisson": Poisson(reading("poisson", "counts"), checks.number("c1", self.c1), None, checks.number("c2", self.c2)),
-            "categorical": Categorical(reading("categorical", "measurements"), alpha, None, self._categorical_columns()),
+            "poisson": Poisson(
+                reading("poisson", "counts"), checks.number("c1", self.c1), None, checks.number("c2", self.c2)
+            ),
+            "categorical": Categorical(
+                reading("categorical", "measurements"), alpha, None, self._categorical_columns()
+            ),
         }
         return [events[kind] for kind in events if kind in self.kinds_]
 
@@ -117,7 +139,7 @@ class MixedNB(NaiveBayes):
     def _read(self, X: Any, anew: bool) -> tuple[MatrixView, Any]:
         """The numbers, with zeros in place of any text; and the categorical columns."""
         if not hasattr(X, "shape"):
-            X = np.asarray(X)  if np.asarray(X).dtype.kind not in "SU" else np.asarray(X, object)
+            X = np.asarray(X) if np.asarray(X).dtype.kind not in "SU" else np.asarray(X, object)
         n_columns = check_shape(X.shape)[1]
         if anew:
             self.kinds_ = self._resolve_kinds(X, n_columns)
@@ -157,7 +179,9 @@ class MixedNB(NaiveBayes):
         if categories is None:
             return None
         indicators, log_probability = self._category_terms(categories)
-        return class_scores(indicators, [Likelihood(log_probability)], np.zeros(len(self.classes_)), n_threads=self.n_threads)
+        return class_scores(
+            indicators, [Likelihood(log_probability)], np.zeros(len(self.classes_)), n_threads=self.n_threads
+        )
 
     def _terms(self, matrix: MatrixView, categories: Any, exposure: Any) -> Floats:
         terms = super()._terms(matrix, categories, exposure)

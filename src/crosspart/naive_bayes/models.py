@@ -46,10 +46,15 @@ class MultinomialNB(_Discrete):
     """
 
     def __init__(
-        self, *, alpha: Any = 1.0, force_alpha: bool = True, fit_prior: bool = True, class_prior: Any = None,
+        self,
+        *,
+        alpha: Any = 1.0,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: Any = None,
         n_threads: int | None = None,
     ) -> None:
-        self.alpha, self.force_alpha, self.fit_prior, self.class_prior = alpha, force_alpha, fit_prior, class_prior
+        self.alpha, self.force_alpha, self.fit_prior, self.class_prior = (alpha, force_alpha, fit_prior, class_prior)
         self.n_threads = n_threads
 
     def _new_events(self, X: Any, n_columns: int) -> list[Any]:
@@ -60,10 +65,16 @@ class BernoulliNB(_Discrete):
     """Naive Bayes for presence and absence, with scikit-learn's parameters and attributes."""
 
     def __init__(
-        self, *, alpha: Any = 1.0, force_alpha: bool = True, binarize: float | None = 0.0, fit_prior: bool = True,
-        class_prior: Any = None, n_threads: int | None = None,
+        self,
+        *,
+        alpha: Any = 1.0,
+        force_alpha: bool = True,
+        binarize: float | None = 0.0,
+        fit_prior: bool = True,
+        class_prior: Any = None,
+        n_threads: int | None = None,
     ) -> None:
-        self.alpha, self.force_alpha, self.fit_prior, self.class_prior = alpha, force_alpha, fit_prior, class_prior
+        self.alpha, self.force_alpha, self.fit_prior, self.class_prior = (alpha, force_alpha, fit_prior, class_prior)
         self.binarize, self.n_threads = binarize, n_threads
 
     def _new_events(self, X: Any, n_columns: int) -> list[Any]:
@@ -119,9 +130,17 @@ class PoissonNB(NaiveBayes):
     the row's total. `rate_` has the rates, classes by features.
     """
 
+    _needs_exposure: bool
+
     def __init__(
-        self, *, c1: float = 1.0, c2: float = 1.0, exposure: str | None = None, fit_prior: bool = True,
-        class_prior: Any = None, n_threads: int | None = None,
+        self,
+        *,
+        c1: float = 1.0,
+        c2: float = 1.0,
+        exposure: str | None = None,
+        fit_prior: bool = True,
+        class_prior: Any = None,
+        n_threads: int | None = None,
     ) -> None:
         self.c1, self.c2, self.exposure = c1, c2, exposure
         self.fit_prior, self.class_prior, self.n_threads = fit_prior, class_prior, n_threads
@@ -147,7 +166,9 @@ class PoissonNB(NaiveBayes):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> Self:
         return self._learn_exposed(X, y, sample_weight, None, True, exposure)
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None, *, exposure: Any = None) -> Self:
+    def partial_fit(
+        self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None, *, exposure: Any = None
+    ) -> Self:
         return self._learn_exposed(X, y, sample_weight, classes, not self.__sklearn_is_fitted__(), exposure)
 
     def predict(self, X: Any, *, exposure: Any = None) -> NDArray[Any]:
@@ -182,19 +203,30 @@ class GeometricNB(_Discrete):
     """
 
     def __init__(
-        self, *, alpha: float = 0.01, shrinkage: float = 0.3, fit_prior: bool = True, class_prior: Any = None,
+        self,
+        *,
+        alpha: float = 0.01,
+        shrinkage: float = 0.3,
+        fit_prior: bool = True,
+        class_prior: Any = None,
         n_threads: int | None = None,
     ) -> None:
-        self.alpha, self.shrinkage, self.fit_prior, self.class_prior = alpha, shrinkage, fit_prior, class_prior
+        self.alpha, self.shrinkage, self.fit_prior, self.class_prior = (alpha, shrinkage, fit_prior, class_prior)
         self.n_threads = n_threads
 
     def _new_events(self, X: Any, n_columns: int) -> list[Any]:
-        return [Geometric(Reading(), checks.number("alpha", self.alpha), None, checks.number("shrinkage", self.shrinkage, 0, 1))]
+        return [
+            Geometric(
+                Reading(), checks.number("alpha", self.alpha), None, checks.number("shrinkage", self.shrinkage, 0, 1)
+            )
+        ]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, subsets: Any = None) -> Self:
         return self._learn(X, y, sample_weight, None, True, subsets=subsets)
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None, *, subsets: Any = None) -> Self:
+    def partial_fit(
+        self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None, *, subsets: Any = None
+    ) -> Self:
         return self._learn(X, y, sample_weight, classes, not self.__sklearn_is_fitted__(), subsets=subsets)
 
     @property

@@ -13,21 +13,24 @@ def verdicts_page(verdicts: list[Verdict]) -> Page:
         "settings": verdicts[0].settings,
     }
     rows = [
-        [verdict.name, verdict.author, verdict.outcome, verdict.n_words, *(dict(verdict.candidates).get(a) for a in authors)]
+        [
+            verdict.name,
+            verdict.author,
+            verdict.outcome,
+            verdict.n_words,
+            *(dict(verdict.candidates).get(a) for a in authors),
+        ]
         for verdict in verdicts
     ]
     header = ["text", "author", "outcome", "words", *map(str, authors)]
-    return Page("verdicts", context, {"texts": [verdict.to_dict() for verdict in verdicts]}, {"verdicts": (header, rows)})
+    return Page(
+        "verdicts", context, {"texts": [verdict.to_dict() for verdict in verdicts]}, {"verdicts": (header, rows)}
+    )
 
 
 def evaluation_page(evaluation: Evaluation) -> Page:
     names, confusion = list(map(str, evaluation.authors)), evaluation.confusion.tolist()
-    context = {
-        "evaluation": evaluation,
-        "confusion": confusion,
-        "measures": MEASURES,
-        "settings": evaluation.settings,
-    }
+    context = {"evaluation": evaluation, "confusion": confusion, "measures": MEASURES, "settings": evaluation.settings}
     by_author = [list(row.values()) for row in evaluation.per_author]
     by_author += [[f"({name})", "", *values.values()] for name, values in evaluation.summary.items()]
     matrix = [[name, *row] for name, row in zip(names, confusion, strict=True)]

@@ -21,7 +21,11 @@ def colour(index: int) -> str:
 
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("crosspart.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    loader=PackageLoader("crosspart.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
 )
 _TEMPLATES.filters["percent"] = lambda value, digits=0: f"{value:.{digits}%}"
 _TEMPLATES.globals |= {"colour": colour, "version": __version__, "zip": zip}

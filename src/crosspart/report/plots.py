@@ -37,7 +37,9 @@ def plot_hierarchy(themes: Themes, ax: Any = None) -> Any:
         ax.plot([parent.x, child.x], [parent.level, child.level], color="C0", alpha=0.4, linewidth=8 * share)
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": "C0"}
     for node in nodes:
-        ax.text(node.x, node.level, "\n".join(node.words[:2]), ha="center", va="center", size=8, bbox=box, parse_math=False)
+        ax.text(
+            node.x, node.level, "\n".join(node.words[:2]), ha="center", va="center", size=8, bbox=box, parse_math=False
+        )
     ax.set(xlim=(0, 1), ylim=(nodes[-1].level + 0.5, -0.5))
     ax.set_axis_off()
     return ax
@@ -48,6 +50,10 @@ def plot_stability(themes: Themes, ax: Any = None) -> Any:
     if themes.stability is None:
         raise ValueError("these themes have no stability to show: their number was given")
     ax = _axes(ax)
-    ax.bar(list(themes.stability), list(themes.stability.values()), color=[f"C{int(k == len(themes))}" for k in themes.stability])
+    ax.bar(
+        list(themes.stability),
+        list(themes.stability.values()),
+        color=[f"C{int(k == len(themes))}" for k in themes.stability],
+    )
     ax.set(xlabel="themes", ylabel="agreement between views", xticks=list(themes.stability))
     return ax

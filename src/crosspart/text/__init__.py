@@ -9,7 +9,16 @@ if TYPE_CHECKING:
     from crosspart.text.tokens import Tokens, scan, split_chunks, tokenize
     from crosspart.text.vectorizer import TextVectorizer
 
-__all__ = ["TextVectorizer", "Tokens", "arabic_stemmer", "fold_latin", "normalize_arabic", "scan", "split_chunks", "tokenize"]
+__all__ = [
+    "TextVectorizer",
+    "Tokens",
+    "arabic_stemmer",
+    "fold_latin",
+    "normalize_arabic",
+    "scan",
+    "split_chunks",
+    "tokenize",
+]
 __getattr__ = lazy_names(
     __name__,
     {"TextVectorizer": "vectorizer"}

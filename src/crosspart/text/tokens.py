@@ -89,7 +89,7 @@ class Tokens:
 def as_texts(texts: Any) -> Sequence[str]:
     if isinstance(texts, str | bytes):
         raise ValueError("Iterable over raw text documents expected, string object received.")
-    if len(getattr(texts, "shape", ())) > 1 or hasattr(texts, "keys") and not hasattr(texts, "tolist"):
+    if len(getattr(texts, "shape", ())) > 1 or (hasattr(texts, "keys") and not hasattr(texts, "tolist")):
         raise ValueError("texts must be a list or a single column of strings, not a table or a mapping")
     return texts if isinstance(texts, list | tuple) else texts.tolist() if hasattr(texts, "tolist") else list(texts)
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from crosspart import _scan
 from crosspart._scan import Lexicon
@@ -39,6 +40,7 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
     """
 
     _fitted_attribute = "_terms"
+    _columns: dict[str, int] | None
 
     def __init__(
         self,
@@ -55,8 +57,13 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
         dtype: Any = np.int64,
         n_threads: int | None = None,
     ) -> None:
-        self.analyzer, self.ngram_range, self.lowercase, self.stop_words = analyzer, ngram_range, lowercase, stop_words
-        self.min_df, self.max_df, self.max_features, self.vocabulary = min_df, max_df, max_features, vocabulary
+        self.analyzer, self.ngram_range, self.lowercase, self.stop_words = (
+            analyzer,
+            ngram_range,
+            lowercase,
+            stop_words,
+        )
+        self.min_df, self.max_df, self.max_features, self.vocabulary = (min_df, max_df, max_features, vocabulary)
         self.binary, self.dtype, self.n_threads = binary, dtype, n_threads
 
     def __sklearn_tags__(self) -> Any:
@@ -99,7 +106,7 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
 
     def _use(self, terms: Lexicon, given_names: list[str] | None) -> None:
         self._terms, self._given_names = terms, given_names
-        self._columns: dict[str, int] | None = None
+        self._columns = None
 
     def _fitted_terms(self) -> Lexicon:
         if self.vocabulary is not None and not self.__sklearn_is_fitted__():
@@ -114,10 +121,10 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
             raise ValueError(f"ngram_range must be a pair such as (1, 2), not {self.ngram_range!r}")
         shortest = checks.whole("the start of ngram_range", self.ngram_range[0], 1, MAX_NGRAM)
         checks.whole("the end of ngram_range", self.ngram_range[1], shortest, MAX_NGRAM)
-        words = () if self.stop_words is None else self.stop_words
+        words: Any = () if self.stop_words is None else self.stop_words
         if isinstance(words, str):
             checks.one_of("stop_words", words, ["english"])
-            from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS as words
+            words = ENGLISH_STOP_WORDS
         self._stop_words = Lexicon(normal_terms(sorted(words), self.lowercase) if len(words) else ())
 
     def _given_vocabulary(self) -> tuple[Lexicon, list[str]]:

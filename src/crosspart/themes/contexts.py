@@ -40,13 +40,20 @@ def locate(tokens: Tokens, starts: Places, ends: Places, terms: Sequence[Term]) 
 
 
 def count_contexts(
-    tokens: Tokens, texts: tuple[Places, Places], terms: Sequence[Term], column_of: NDArray[np.int32], n_columns: int,
-    window: int, n_threads: int | None,
+    tokens: Tokens,
+    texts: tuple[Places, Places],
+    terms: Sequence[Term],
+    column_of: NDArray[np.int32],
+    n_columns: int,
+    window: int,
+    n_threads: int | None,
 ) -> tuple[sparse.csr_array, Places]:
     """A row of context counts for each term, and how often each term occurs."""
     places, bounds = locate(tokens, *texts, terms)
     lengths = np.array([len(term) for term in terms], np.int64)
-    parts = _scan.count_windows(tokens.tokens, places, bounds, lengths, column_of, n_columns, window, thread_count(n_threads))
+    parts = _scan.count_windows(
+        tokens.tokens, places, bounds, lengths, column_of, n_columns, window, thread_count(n_threads)
+    )
     return sparse.csr_array(parts, shape=(len(terms), n_columns)), np.diff(bounds)
 
 

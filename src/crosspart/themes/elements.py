@@ -46,7 +46,7 @@ def _given_terms(terms: Any, scanned: Scanned, fold_diacritics: bool) -> tuple[l
     if isinstance(terms, str):
         raise ValueError("terms must be a list of terms, or a mapping of subset to terms, not one string")
     if not isinstance(terms, Mapping):
-        terms = dict.fromkeys(scanned.subsets, list(terms))
+        terms = dict.fromkeys(scanned.subsets, tuple(terms))
     terms = {str(subset).casefold(): listed for subset, listed in terms.items()}
     for subset in terms.keys() ^ {subset.casefold() for subset in scanned.subsets}:
         raise ValueError(f"terms must cover exactly the subsets {scanned.subsets}, and {subset!r} is the odd one out")
@@ -80,8 +80,9 @@ def term_elements(
         if not usable.any():
             raise ValueError(
                 f"{scanned.subsets[subset]!r} has too little text ({usage.sizes[subset]:,} words) for key terms; "
-                "a subset needs a few thousand words" if terms is None else
-                f"none of the terms occurs in {scanned.subsets[subset]!r} near a word that the subsets share"
+                "a subset needs a few thousand words"
+                if terms is None
+                else f"none of the terms occurs in {scanned.subsets[subset]!r} near a word that the subsets share"
             )
         names.append([" ".join(scanned.tokens.lexicon.strings(listed[row])) for row in np.flatnonzero(usable)])
         sizes.append(occurrences[usable])
@@ -108,6 +109,8 @@ def document_elements(
     counts = scanned.tokens.count(starts, ends, column_of=column_of, n_columns=len(kept), n_threads=n_threads)
     n_parts, titles = np.bincount(text), corpus.names
     part = np.arange(len(text)) - np.searchsorted(text, text) + 1
-    names = [titles[t] if n_parts[t] == 1 else f"{titles[t]} #{p}" for t, p in zip(text.tolist(), part.tolist(), strict=True)]
+    names = [
+        titles[t] if n_parts[t] == 1 else f"{titles[t]} #{p}" for t, p in zip(text.tolist(), part.tolist(), strict=True)
+    ]
     subset_of = (np.searchsorted(scanned.first_text, text, side="right") - 1).astype(np.int32)
     return Elements(names, scanned.subsets, subset_of, ends - starts, counts, [usage.words[place] for place in kept])

@@ -57,7 +57,9 @@ def _quote(text: str, tokens: Tokens, number: int, start: int, use: int, length:
 
 def document_examples(corpus: Corpus, passage_words: int) -> list[list[Example]]:
     """The opening of each document or passage."""
-    passages, source = split_chunks(corpus.texts, passage_words) if passage_words else (corpus.texts, range(len(corpus.texts)))
+    passages, source = (
+        split_chunks(corpus.texts, passage_words) if passage_words else (corpus.texts, range(len(corpus.texts)))
+    )
     names = corpus.names
     return [
         [(names[text], "", "", " ".join(passage[:300].split()) + " …" * (len(passage) > 300))]

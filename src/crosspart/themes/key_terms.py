@@ -9,7 +9,8 @@ from crosspart.themes.usage import Scanned, Usage
 
 Term = tuple[int, ...]  # word ids
 CENTRAL_SHARE = 0.4
-PHRASE_COHESION = 0.12
+PHRASE_COHESION = 0.15  # of the rarer word's uses
+PHRASE_BONUS = 1.2  # a phrase is rarer than its words, and says more
 _BITS = 21
 
 
@@ -41,10 +42,10 @@ def _phrase_quality(
     """Above 0 for words that keep each other's company and together name something."""
     first, middle, last = phrases.T
     chance = word_counts[first] * word_counts[last] / word_counts.sum()
-    cohesion = count / np.maximum(np.sqrt(word_counts[first] * word_counts[last]), 1)
+    cohesion = count / np.maximum(np.minimum(word_counts[first], word_counts[last]), 1)
     linked = usage.is_function[middle] & (middle < 3) & (usage.nounness[first] > 0.25)
     sound = (cohesion > PHRASE_COHESION) & (count > 10 * chance) & (first != last) & ((middle < 0) | linked)
-    return sound * usage.nounness[last]
+    return sound * PHRASE_BONUS * np.sqrt(usage.nounness[last]) * (usage.nounness[last] > 0.25)
 
 
 def choose_key_terms(scanned: Scanned, usage: Usage, n_terms: int) -> list[list[Term]]:
@@ -53,7 +54,7 @@ def choose_key_terms(scanned: Scanned, usage: Usage, n_terms: int) -> list[list[
     counts = sparse.csr_array(sparse.hstack([usage.counts, phrase_counts], format="csr"))
     totals, n_words = counts.sum(axis=0), len(usage.words)
     n_subsets = np.bincount(counts.indices, minlength=counts.shape[1])
-    word_quality = usage.nounness * usage.is_content * np.where(usage.in_one_stretch, 0.05, 1)
+    word_quality = usage.nounness * usage.is_content * np.where(usage.in_one_stretch, 0.7, 1)
     chosen = []
     for subset, size in enumerate(usage.sizes):
         here = counts[[subset]].toarray()[0].astype(np.float64)

@@ -67,7 +67,9 @@ class Themes:
     def themes(self) -> list[Theme]:
         elements, model = self.elements, self.model
         strength = model.membership_.max(axis=1)
-        order = np.argsort(-strength * (np.log1p(elements.sizes) if self.settings["of"] == "terms" else 1), kind="stable")
+        order = np.argsort(
+            -strength * (np.log1p(elements.sizes) if self.settings["of"] == "terms" else 1), kind="stable"
+        )
         members: list[list[Member]] = [[] for _ in range(model.n_clusters)]
         for row in order.tolist():
             subset = elements.subsets[elements.subset_of[row]]
@@ -155,7 +157,9 @@ class Themes:
             for term in filter(None, encode_terms([name], scanned.tokens.lexicon)):
                 window = self.settings["window"]
                 found = {
-                    place: count_contexts(scanned.tokens, scanned.texts_of(place), [term], column_of, n_features, window, 1)
+                    place: count_contexts(
+                        scanned.tokens, scanned.texts_of(place), [term], column_of, n_features, window, 1
+                    )
                     for place in places
                 }
                 best = max(found, key=lambda place: found[place][1][0])
@@ -208,7 +212,9 @@ class Themes:
             return "".join(f'<{tag} dir="auto" style="text-align:start">{escape(cell)}</{tag}>' for cell in cells)
 
         rows = [row("th", ["Theme", "Typical words", *self.subsets])] + [
-            row("td", [str(number), ", ".join(theme.features[:8]), *(", ".join(theme.leading(s)) for s in self.subsets)])
+            row(
+                "td", [str(number), ", ".join(theme.features[:8]), *(", ".join(theme.leading(s)) for s in self.subsets)]
+            )
             for number, theme in enumerate(self, 1)
         ]
         return "<table>" + "".join(f"<tr>{cells}</tr>" for cells in rows) + "</table>"

@@ -109,7 +109,7 @@ class Usage:
         bursty = _ramp(spread, 0.95, 0.8)
         self.nounness = (0.02 + introduced) * (0.02 + closes) * (0.05 + bursty) * ~self.is_debris
         self.in_one_stretch = (habits[:, Habit.ROWS] < 2) & (n_stretches >= 3)
-        n_frequent = min(200, np.count_nonzero(count >= 5) // 25)
+        n_frequent = min(200, int(np.count_nonzero(count >= 5)) // 25)
         self.is_function = (np.arange(len(count)) < n_frequent) & (introduced * bursty < 0.4)
         self.is_function |= (np.arange(len(count)) < n_frequent // 3) & (self.nounness < 0.25)
         self.is_content = ~(self.is_function | self.is_debris)

@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from crosspart import _core
+from crosspart.cli import main
+
+settings.register_profile(
+    "quick", max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(params=_core.available_builds())
+def build(request):
+    before = _core.build_info()["build"]
+    _core.select_build(request.param)
+    yield request.param
+    _core.select_build(before)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("CROSSPART_DATA"):
+        pytest.skip("CROSSPART_DATA does not name the real-data folder")
+    return Path(os.environ["CROSSPART_DATA"])
+
+
+@pytest.fixture
+def run():
+    """Run a command that must succeed, or with `fails`, one that must stop with that text in its last line."""
+
+    def invoke(*arguments, fails=None):
+        result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+        if fails is None:
+            assert result.exit_code == 0, result.output
+        else:
+            assert result.exit_code != 0
+            assert fails in result.stderr.splitlines()[-1]
+        return result
+
+    return invoke

@@ -1,0 +1,164 @@
+"""Files as people save and type them."""
+
+import json
+import unicodedata
+import zipfile
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from crosspart.io import files, read_corpus, read_matrix, read_terms
+from crosspart.io.lists import read_labels
+
+CLEAN = "name,source,a,b,c\nr1,Zürich,1.5,0,2\nr2,Genf,0,3,1\nr3,Zürich,4,1,0\n"
+SAVED = {
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "title": "Counts, by town\n\n" + CLEAN,
+    "padded title": "Counts,,,,\n,,,,\n" + CLEAN,
+    "blank rows": CLEAN.replace("\n", "\n,,,,\n\n"),
+    "blank columns": CLEAN.replace("\n", ",,\n"),
+    "spaces": CLEAN.replace(",", " , "),
+    "decomposed": CLEAN.replace("ü", "u\u0308", 1),
+    "no corner": CLEAN.removeprefix("name,"),
+    "repeated header": CLEAN.replace("r3", "name,source,a,b,c\nr3"),
+}
+
+
+def write(folder, name, text, encoding="utf-8"):
+    path = folder / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("variant", SAVED)
+def test_saved_matrices_read_as_the_clean_one(tmp_path, variant, encoding):
+    matrix = read_matrix(write(tmp_path, "M.CSV", SAVED[variant], encoding), "Source")
+    assert_array_equal(matrix.X, [[1.5, 0, 2], [0, 3, 1], [4, 1, 0]])
+    assert (matrix.subsets, matrix.features, matrix.row_names) == (
+        ["Zürich", "Genf", "Zürich"],
+        list("abc"),
+        ["r1", "r2", "r3"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("1.5", '"1,500"'), "line 2: column 'a'.*thousands or decimals"),
+        (CLEAN.replace(",3,", ",,"), "line 3: column 'b' is blank"),
+        (CLEAN.replace(",3,", ",n/a,"), "line 3: column 'b' has 'n/a'"),
+        (CLEAN.replace(",3,", ",-3,"), "line 3.*negative"),
+        (CLEAN.replace("Genf", ""), "line 3: the subset label is missing"),
+        (CLEAN.replace("Genf", "zürich"), "only in case"),
+        (CLEAN.replace(",3,1", ",3"), "line 3: 4 cells"),
+        (CLEAN + "Total,all,5.5,4,3\n", "totals"),
+        (CLEAN.replace("r2", '"r2'), "quotation mark"),
+        ("\n", "empty"),
+    ],
+)
+def test_doubtful_matrices_name_the_cause(tmp_path, text, message):
+    with pytest.raises(ValueError, match=message):
+        read_matrix(write(tmp_path, "m.csv", text), "source")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["x\ny\nx", "x \r\n\r\ny\r\nx\r\n\r\n", "town\nx\ny\nx\n", "id,subset\nr3,x\nr1,x\nr2,y\n", ",0\n0,x\n1,y\n2,x\n"],
+)
+def test_label_files(tmp_path, text):
+    assert read_labels(write(tmp_path, "l.txt", text), 3, ["r1", "r2", "r3"]) == ["x", "y", "x"]
+    with pytest.raises(ValueError, match="labels, but the matrix has 5 rows"):
+        read_labels(tmp_path / "l.txt", 5)
+
+
+@pytest.mark.parametrize(
+    "text", ["god\nholy spirit\nsoul", "Term\r\ngod \r\n\r\nholy spirit\r\nsoul\r\ngod", "god, holy spirit, soul\n"]
+)
+def test_term_lists(tmp_path, text):
+    assert read_terms(write(tmp_path, "t.txt", text, "utf-8-sig")) == ["god", "holy spirit", "soul"]
+
+
+def test_folders_say_what_they_skipped(tmp_path):
+    for name in ".DS_Store", "._a.txt", "Thumbs.db", "scan.pdf":
+        write(tmp_path, f"Ann/{name}", "\0")
+    write(tmp_path, "Ann/A.TXT", "one", "utf-16")
+    write(tmp_path, "Ann/empty.txt", "\n")
+    write(tmp_path, unicodedata.normalize("NFD", "René/résumé.txt"), "two", "utf-8-sig")
+    corpus = read_corpus(tmp_path)
+    assert corpus.documents == [("Ann", "A", "one"), ("René", "résumé", "two")]
+    assert len(corpus.skipped) == 5
+    assert "Ann/scan.pdf" in str(corpus)
+
+
+def test_flat_folders(tmp_path):
+    for name in "Ann_One", "Ann_Two_b", "Bo_One":
+        write(tmp_path, f"{name}.txt", name)
+    assert [document[:2] for document in read_corpus(tmp_path).documents] == [
+        ("Ann", "One"),
+        ("Ann", "Two_b"),
+        ("Bo", "One"),
+    ]
+    write(tmp_path, "plain.txt", "text")
+    assert len(read_corpus(tmp_path)) == 4
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("cp1256", "كتاب جميل"), ("cp1252", "café"), ("utf-16-le", "plain")])
+def test_other_encodings_must_be_named(tmp_path, encoding, text):
+    write(tmp_path, "Ann/old.txt", text, encoding)
+    with pytest.raises(ValueError, match=r"old\.txt.*--encoding"):
+        read_corpus(tmp_path)
+    assert read_corpus(tmp_path, encoding=encoding).texts == [text]
+
+
+def test_tables_of_texts(tmp_path):
+    texts = ['one; "two"\nthree, four', "long " * 50_000]
+    table = write(tmp_path, "t.csv", f'Letters\nAuthor;Text\nAnn;"one; ""two""\nthree, four"\n;\nBo;{texts[1]}\n')
+    lines = "\n".join(json.dumps({"who": who, "text": text}) for who, text in zip(["Ann", "Bo"], texts, strict=True))
+    assert dict(read_corpus(table)) == {"Ann": texts[:1], "Bo": texts[1:]}
+    assert read_corpus(write(tmp_path, "t.jsonl", lines), subset_column="who").texts == texts
+    with pytest.raises(ValueError, match="--subset-column"):
+        read_corpus(tmp_path / "t.jsonl")
+    assert read_corpus(write(tmp_path, "q.tsv", 'subset\ttext\nAnn\t"Go," she said\nBo\t"Why\n')).texts == [
+        '"Go," she said',
+        '"Why',
+    ]
+
+
+def test_declared_sizes_are_refused_before_they_are_allocated(tmp_path, monkeypatch):
+    banner = "%%MatrixMarket matrix coordinate integer general\n"
+    for sizes, message in ("3 99999999999 1", "limits"), ("3 3 99999999999", "declares"):
+        with pytest.raises(ValueError, match=message):
+            read_matrix(write(tmp_path, "m.mtx", f"{banner}{sizes}\n1 1 1\n"))
+    sparse.save_npz(tmp_path / "m.npz", sparse.coo_array((2**40, 3)))
+    with pytest.raises(ValueError, match="limits"):
+        read_matrix(tmp_path / "m.npz")
+    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 10**6)
+    with zipfile.ZipFile(tmp_path / "m.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("X.npy", bytes(10**7))
+    with pytest.raises(ValueError, match="unpacks to"):
+        read_matrix(tmp_path / "m.npz")
+
+
+@pytest.mark.parametrize("error", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_old_file(tmp_path, error):
+    def rows():
+        yield from np.ones((10_000, 2)).tolist()
+        raise error
+
+    old = write(tmp_path, "out.csv", "old")
+    with pytest.raises(type(error)):
+        files.write_csv(old, ["a", "b"], rows())
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "old")]
+
+
+def test_text_never_becomes_a_formula(tmp_path):
+    files.write_csv(tmp_path / "out.csv", ["=a"], [["=1+1"], ["@x"], [-1], ["plain"]])
+    assert (tmp_path / "out.csv").read_text("utf-8-sig").split() == ["'=a", "'=1+1", "'@x", "-1", "plain"]

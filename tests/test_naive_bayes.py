@@ -1,0 +1,175 @@
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn.naive_bayes as peer
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse, stats
+from scipy.special import softmax
+
+from crosspart import naive_bayes as nb
+
+Y = [0, 0, 1, 1]
+KINDS = ["gaussian", "bernoulli", "categorical", "multinomial", "poisson", "multinomial"]
+MODELS = [
+    nb.MultinomialNB(),
+    nb.BernoulliNB(),
+    nb.GaussianNB(),
+    nb.PoissonNB(),
+    nb.PoissonNB(exposure="length"),
+    nb.GeometricNB(),
+    nb.MixedNB(KINDS),
+]
+
+
+def case(n_classes=3, n_rows=200, n_columns=6):
+    random = np.random.default_rng(n_classes)
+    y = random.permutation(np.arange(n_rows) % n_classes)
+    return random.poisson(random.uniform(0.5, 3, (n_classes, n_columns))[y]), y, random.uniform(0.1, 3, n_rows)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 9, 21, 50])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("MultinomialNB", {"alpha": np.linspace(0.1, 2, 40)}),
+        ("MultinomialNB", {"fit_prior": False}),
+        ("BernoulliNB", {"binarize": 1.5}),
+        ("BernoulliNB", {"alpha": 0.3}),
+    ],
+)
+def test_against_scikit_learn(build, name, settings, form, n_classes):
+    X, y, weights = case(n_classes, n_columns=40)
+    ours, theirs = (getattr(module, name)(**settings).fit(form(X), y.astype(str), weights) for module in (nb, peer))
+    for attribute in "feature_count_", "feature_log_prob_", "class_count_", "class_log_prior_":
+        assert_allclose(getattr(ours, attribute), getattr(theirs, attribute), atol=1e-9, rtol=0)
+    for method in "predict_proba", "predict_log_proba", "predict_joint_log_proba":
+        assert_allclose(getattr(ours, method)(form(X)), getattr(theirs, method)(form(X)), atol=1e-9, rtol=0)
+    assert_array_equal(ours.predict(form(X)), theirs.predict(form(X)))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_gaussian_against_scipy(build, form):
+    X, y, _ = case()
+    X = X * [1, -1, 1e-6, 1e6, 1, 1] + [0, 0, 0, 0, 1e7, -50]
+    means = np.array([X[y == c].mean(axis=0) for c in range(3)])
+    variances = np.array([X[y == c].var(axis=0) for c in range(3)]) + 1e-9 * X.var(axis=0)
+    joint = stats.norm.logpdf(X[:, None], means, np.sqrt(variances)).sum(axis=2) + np.log(np.bincount(y) / len(y))
+    assert_allclose(nb.GaussianNB().fit(form(X), y).predict_joint_log_proba(form(X)), joint, atol=1e-9, rtol=0)
+
+
+@pytest.mark.parametrize("exposure", [None, "given", "length"])
+def test_poisson_against_scipy(build, exposure):
+    X, y, given = case()
+    lengths = {None: np.ones(len(y)), "given": given, "length": X.sum(axis=1)}[exposure]
+    rates = np.array([(X[y == c].sum(axis=0) + 0.5) / (lengths[y == c].sum() + 0.25) for c in range(3)])
+    joint = stats.poisson.logpmf(X[:, None], rates * lengths[:, None, None]).sum(axis=2) + np.log(
+        np.bincount(y) / len(y)
+    )
+    arguments = {"exposure": given} if exposure == "given" else {}
+    model = nb.PoissonNB(c1=0.5, c2=0.25, exposure=None if arguments else exposure).fit(X, y, **arguments)
+    assert_allclose(model.predict_joint_log_proba(X, **arguments), joint, atol=1e-9, rtol=0)
+    assert_allclose(model.predict_proba(X, **arguments), softmax(joint, axis=1), atol=1e-9, rtol=0)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, pd.DataFrame])
+def test_mixed_is_the_sum_of_its_parts(build, form):
+    X, y, _ = case()
+    X[:, 2] = np.unique(X[:, 2], return_inverse=True)[1]
+    parts = [
+        (nb.GaussianNB, [0]),
+        (peer.BernoulliNB, [1]),
+        (peer.CategoricalNB, [2]),
+        (peer.MultinomialNB, [3, 5]),
+        (nb.PoissonNB, [4]),
+    ]
+    joint = sum(kind().fit(X[:, columns], y).predict_joint_log_proba(X[:, columns]) for kind, columns in parts)
+    joint -= 4 * np.log(np.bincount(y) / len(y))
+    assert_allclose(nb.MixedNB(KINDS).fit(form(X), y).predict_joint_log_proba(form(X)), joint, atol=1e-9, rtol=0)
+
+
+def test_mixed_by_name_with_text_and_unseen_values():
+    frame = pd.DataFrame({"colour": ["red", "red", "blue", "blue"], "size": [-1.0, 1, -1, 1], "visits": [1, 2, 1, 2]})
+    model = nb.MixedNB({"visits": "poisson"}).fit(frame, Y)
+    assert model.kinds_ == ["categorical", "gaussian", "poisson"]
+    assert_allclose(
+        model.predict_proba(frame.assign(colour=["red", "blue", "green", "green"]))[:, 0], [0.75, 0.25, 0.5, 0.5]
+    )
+    with pytest.raises(ValueError, match="'weight'"):
+        nb.MixedNB({"weight": "poisson"}).fit(frame, Y)
+
+
+def test_geometric_against_its_formula():
+    X, y, _ = case()
+    subsets = np.arange(len(y)) % 4
+    counts = np.array([[X[(y == c) & (subsets == w)].sum(axis=0) + 0.01 for w in range(4)] for c in range(3)])
+    works = counts / counts.sum(axis=2, keepdims=True)
+    expected = stats.gmean(0.7 * works + 0.3 * works.mean(axis=(0, 1)), axis=1)
+    model = nb.GeometricNB().fit(X, y, subsets=subsets)
+    assert_allclose(np.exp(model.feature_log_prob_), expected / expected.sum(axis=1, keepdims=True), atol=1e-12)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@given(seed=st.integers(0, 1000), n_batches=st.sampled_from([2, 7, 40]))
+def test_any_batching_or_merging_gives_the_model_of_fit(model, seed, n_batches):
+    X, y, weights = case(n_rows=40)
+    subsets = np.arange(40) % 2
+
+    def arguments(rows):
+        return {"sample_weight": weights[rows]} | (
+            {"subsets": subsets[rows]} if isinstance(model, nb.GeometricNB) else {}
+        )
+
+    expected = model._unfitted().fit(X, y, **arguments(slice(None))).predict_joint_log_proba(X)
+    streamed, shards = model._unfitted(), []
+    for rows in np.array_split(np.random.default_rng(seed).permutation(40), n_batches):
+        streamed.partial_fit(X[rows], y[rows], **arguments(rows))
+        shards.append(model._unfitted().fit(X[rows], y[rows], **arguments(rows)))
+    assert_allclose(streamed.predict_joint_log_proba(X), expected, atol=1e-9)
+    assert_allclose(shards[0].merge(*shards[1:]).predict_joint_log_proba(X), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_contributions_add_up_and_a_refused_batch_changes_nothing(model):
+    X, y, _ = case()
+    model = model._unfitted().fit(X, y)
+    joint = model.predict_joint_log_proba(X)
+    assert_allclose(model.contributions(X[:1]).sum(axis=1) + model.class_log_prior_, joint[0])
+    for refit in model.partial_fit, model.fit:
+        with pytest.raises(ValueError, match="NaN"):
+            refit(np.vstack([X, np.full(6, np.nan)]), [*y, 7])
+    model.partial_fit(X[:1], y[:1], sample_weight=[0])
+    assert_array_equal(model.predict_joint_log_proba(X), joint)
+
+
+def test_gaussian_traps():
+    assert_allclose(nb.GaussianNB().fit([[7]] * 4, [0, 1, 1, 1]).predict_proba([[7], [8]]), [[0.25, 0.75]] * 2)
+    X = np.array([[0, 1], [0.1, 2], [1, 1], [1.1, 2]])
+    posteriors = [
+        nb.GaussianNB().fit(X * units, Y).predict_proba([[0.54, 1.2]] * units) for units in np.array([[1, 1], [1, 1e6]])
+    ]
+    assert_allclose(*posteriors)
+    model = nb.GaussianNB().fit(np.float32([[0, 0], [1, 1]] * 2), Y)
+    assert_allclose(model.predict_proba(np.float32([[5000, 5000]])), [[0.5, 0.5]])
+
+
+def test_no_smoothing_and_large_counts():
+    for model in nb.MultinomialNB(alpha=0), nb.BernoulliNB(alpha=0):
+        assert_allclose(model.fit([[2, 0], [0, 3]], [0, 1]).predict_proba([[1, 0]]), [[1, 0]])
+        assert_allclose(model.predict_proba([[1, 1]]).sum(), 1)
+    assert nb.PoissonNB().fit([[190], [210], [390], [410]], Y).predict([[200]]) == [0]
+
+
+def test_chi_square_compares_rates():
+    assert_allclose(nb.chi2([[100, 900, 0], [10, 90, 0]], [0, 1])[0], 0, atol=1e-9)
+    X, y, _ = case()
+    table = np.array([[X[y == c, 0].sum(), X[y == c, 1:].sum()] for c in range(3)])
+    assert_allclose([part[0] for part in nb.chi2(X, y)], stats.chi2_contingency(table)[:2])
+
+
+def test_unlike_models_do_not_merge():
+    X, y, _ = case()
+    with pytest.raises(ValueError, match="alpha"):
+        nb.MultinomialNB().fit(X, y).merge(nb.MultinomialNB(alpha=2).fit(X, y))
