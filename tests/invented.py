@@ -14,7 +14,7 @@ def words(count, random, letters=LATIN, syllables=3):
 
 
 def themed_corpus(letters=LATIN, n_themes=4, n_sentences=1500, seed=0):
-    """Three sources with their own terms for shared themes. Returns the corpus, each term's theme, and the particles."""
+    """Three sources with their own terms for shared themes: the corpus, each term's theme, and the particles."""
     random = np.random.default_rng(seed)
     pool = iter(words(2000, random, letters))
     particles = [next(pool) for _ in range(5)]

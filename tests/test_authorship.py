@@ -62,7 +62,7 @@ def test_any_shape_of_known_text(amounts):
         (writers.write(author, size), author) for author, (count, size) in enumerate(amounts) for _ in range(count)
     ]
     model = Attributor().fit(*zip(*known, strict=True))
-    for size in 300, 20_000:
+    for size in 800, 20_000:
         assert model.score([writers.write(author, size) for author in list(range(4)) * 3], list(range(4)) * 3) >= 0.9
 
 

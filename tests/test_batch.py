@@ -35,7 +35,7 @@ def test_an_endless_source_is_read_only_a_little_ahead():
 
 
 def test_a_bad_problem_is_named_and_the_rest_are_kept():
-    with pytest.raises(BatchError, match="'broken'.*Negative") as caught:
+    with pytest.raises(BatchError, match=r"'broken'.*Negative") as caught:
         fit_many(MODEL, {"first": PROBLEMS[0], "broken": (-MATRICES[1], SUBSETS[1]), "last": PROBLEMS[2]})
     assert [hasattr(result, "labels_") for result in caught.value.results] == [True, False, True]
     with pytest.raises(ValueError, match="subsets ran out"):

@@ -13,7 +13,7 @@ from crosspart import CrossPartition, InformationBottleneck, anneal, choose_n_cl
 from crosspart.datasets import EQUAL_SIZES, UNEQUAL_SIZES, make_documents, make_masked
 from crosspart.metrics import hierarchy_jaccard, matched_accuracy
 
-X, SUBSETS, THEMES = make_documents(random_state=0)
+X, SUBSETS, THEMES = make_documents(length=150, random_state=0)
 
 
 @pytest.mark.parametrize(("sizes", "least"), [(EQUAL_SIZES, 0.985), (UNEQUAL_SIZES, 0.85)])

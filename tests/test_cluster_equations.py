@@ -23,9 +23,9 @@ def test_every_variant_matches_the_equations(build, k):
     p_y_x, _ = equations.distributions(X, p_w_x, min_subsets=3)
     given = (p_y_x, weights / weights.sum(), p_w_x, start, 4)
     for priors in PRIORS:
-        model = CrossPartition(k, beta=25, eta=0.8, priors=priors, init=start, **BARE)
+        model = CrossPartition(k, beta=20, eta=0.8, priors=priors, init=start, **BARE)
         model.fit(X, subsets=p_w_x, sample_weight=weights)
-        assert_allclose(model.membership_, equations.cross_partition(*given, 25, 0.8, priors)[0], atol=1e-4)
+        assert_allclose(model.membership_, equations.cross_partition(*given, 20, 0.8, priors)[0], atol=1e-4)
     for prior, gamma in [(False, 0), (True, 0), (True, 0.05)]:
         model = InformationBottleneck(k, beta=8, prior=prior, gamma=gamma, init=start, **BARE)
         model.fit(X, subsets=p_w_x, sample_weight=weights)

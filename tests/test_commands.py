@@ -12,7 +12,7 @@ from scipy import io, sparse
 from crosspart.datasets import make_documents
 from crosspart.metrics import matched_accuracy
 
-X, SUBSETS, THEMES = make_documents(150, 200, 3, random_state=0)
+X, SUBSETS, THEMES = make_documents(150, 200, 3, length=400, random_state=0)
 
 
 def save_matrix(path, X=X, subsets=SUBSETS):

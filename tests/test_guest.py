@@ -89,7 +89,8 @@ def test_thread_limits_are_obeyed():
 def test_the_kernels_change_nothing_and_need_no_scikit_learn():
     code = """
 import logging
-state = lambda: (dict(os.environ), logging.root.level, logging.root.handlers[:], np.geterr(), sys.float_info.min / 2 > 0)
+state = lambda: (dict(os.environ), logging.root.level, logging.root.handlers[:], np.geterr(),
+                 sys.float_info.min / 2 > 0)
 before = state()
 fit()
 import crosspart.cli, crosspart.themes, crosspart.authorship.evaluation

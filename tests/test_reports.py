@@ -60,7 +60,8 @@ def test_search_and_details_work_right_to_left(themes, in_browser):
         shown[0].click();
         const quote = document.querySelector("blockquote div");
         return [shown.map((term) => term.textContent), quote.querySelector("mark").textContent,
-                getComputedStyle(quote).direction, detail.querySelectorAll(".term").length, document.images.length, document.title];
+                getComputedStyle(quote).direction, detail.querySelectorAll(".term").length,
+                document.images.length, document.title];
     """
     assert in_browser(to_html(themes), body) == [[term], term, "rtl", 6, 0, "4 themes across 3 sources"]
 

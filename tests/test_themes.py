@@ -25,11 +25,11 @@ def test_planted_themes_and_their_number_are_found_in_any_script(letters):
 
 
 def test_contexts_are_five_words_within_the_sentence():
-    text = "aaa bbb ccc ddd eee fff Holy Spirit ggg. Hhh holy iii\n\njjj holy spirit holy. "
+    text = "aaa bbb kkk ddd eee fff Holy Spirit ggg. Hhh holy iii\n\njjj holy spirit holy. "
     elements = find_themes({"x": [text * 2], "y": [text]}, 2, terms=["HOLY  spirit", "iii", "absent"]).elements
     row = {word: count for word, count in zip(elements.features, elements.counts.toarray()[2], strict=True) if count}
     assert elements.names == ["holy spirit", "iii"] * 2
-    assert row == Counter(["bbb", "ccc", "ddd", "eee", "fff", "ggg", "jjj", "holy"])
+    assert row == Counter(["bbb", "kkk", "ddd", "eee", "fff", "ggg", "jjj", "holy"])
     assert "absent" in elements.notes[0]
 
 

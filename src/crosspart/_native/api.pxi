@@ -10,7 +10,7 @@ cdef Preparation default_preparation() noexcept nogil:
 
 cdef Settings default_settings(int n_clusters) noexcept nogil:
     return Settings(n_clusters=n_clusters, beta=0, eta=0.5, gamma=0, assignment_prior=False, feature_prior=False,
-                    max_iter=500, tol=2e-3, seed=0, start=NULL, start_entropy=0.8, ramp=28, watch=NULL, watcher=NULL)
+                    max_iter=500, tol=2e-3, seed=0, start=NULL, start_entropy=0.8, ramp=30, watch=NULL, watcher=NULL)
 
 
 cdef Status prepare_matrix(Prepared* out, const Matrix* matrix, const Partition* subsets, const double* weights,

@@ -4,6 +4,7 @@ cdef enum:
     MAX_REVIVALS = 4
     REVIVAL_ITERATIONS = 6
 
+cdef double TWIN_LIKENESS = 0.7
 cdef double FINAL_ENTROPY = 0.15
 cdef double HIGHEST_BETA = 1e20   # keeps beta * score within float32
 
@@ -51,8 +52,8 @@ cdef Status iterate(State* state, Census census, const Settings* settings, const
         # Priors come in late, when there are clusters for them to weigh; earlier they would leave only one.
         unsettled = clamp(settled - result.n_iter, 0, REVIVAL_ITERATIONS)
         weigh_subsets(state, settings, 1 - <double>unsettled / REVIVAL_ITERATIONS, automatic)
-        state.last_table = last_table
-        state.momentum = 0.8 if result.n_iter > settled else 0.3 if 2 <= result.n_iter <= ramp else 0
+        state.last_table = last_table if result.n_iter >= settled and not state.has_side else NULL
+        state.momentum = 0.8 if result.n_iter > settled else 0
         update_centroids(state)
         score_rows(state)
         if automatic and result.n_iter <= settled:
@@ -63,7 +64,7 @@ cdef Status iterate(State* state, Census census, const Settings* settings, const
                 correct_lean(state, &sample)
             if (result.n_iter == settled > 0 and revivals < MAX_REVIVALS
                     and settled + 2 * REVIVAL_ITERATIONS < settings.max_iter and 8 * state.k <= SAMPLE_ROWS):
-                n_spare = count_spare(state, census, sample.rows, sample.size, 0.6)
+                n_spare = count_spare(state, census, sample.rows, sample.size, TWIN_LIKENESS)
                 if 0 < n_spare < state.k:
                     revive(state, &sample, census.spare, n_spare, scramble(settings.seed + settled))
                     settled, revivals, lowest = settled + REVIVAL_ITERATIONS, revivals + 1, state.beta

@@ -36,12 +36,14 @@ cdef void share_out(State* state) noexcept nogil:
 
 
 cdef void weigh_subsets(State* state, const Settings* settings, double prior_weight,
-                        bint follow_presence) noexcept nogil:
+                        bint automatic) noexcept nogil:
     """Derive from p(c, w) all that the two passes need about subsets and priors."""
     cdef const Problem* problem = state.problem
     cdef int64_t subset, place, width = state.width
-    cdef double mass, joint, total, vote
+    cdef double mass, joint, total, vote, presence
     cdef int c
+    # Side information pushes rows out of the cluster that their subset fills; a full step would overshoot for ever.
+    cdef double pace = 1 / (1 + state.beta * settings.gamma / 2) if automatic else 1
     state.has_side = problem.pooled and settings.gamma != 0
     share_out(state)
     for c in range(state.k):
@@ -52,7 +54,8 @@ cdef void weigh_subsets(State* state, const Settings* settings, double prior_wei
             state.feature_prior[c] = <float>log(state.share[c])
             for subset in range(problem.n_subsets if state.has_side else 0):
                 joint = state.joint[subset * width + c] / (state.share[c] * problem.total_mass)
-                state.side[subset * width + c] = <float>(-settings.gamma * log(max(joint, 1e-30)))
+                place = subset * width + c
+                state.side[place] += <float>(pace * (-settings.gamma * log(max(joint, 1e-30)) - state.side[place]))
             continue
         if settings.feature_prior:
             state.feature_prior[c] = <float>(prior_weight * log(state.centroid_share[c]))
@@ -62,7 +65,11 @@ cdef void weigh_subsets(State* state, const Settings* settings, double prior_wei
             joint = max(state.joint[place], 1e-30 * mass)
             state.inverse[place] = <float>(mass / joint) if joint > 0 else 0
             # A subset that hardly has a cluster gets less say in what the cluster is.
-            vote = (sqrt(mass * joint) if follow_presence else mass) / problem.total_mass
+            vote = mass / problem.total_mass
+            if automatic and mass > 0:
+                presence = joint / mass / state.share[c]
+                presence *= presence
+                vote *= presence / (presence + 0.25) + 1e-9
             state.votes[place] = <float>vote
             total += vote
         for subset in range(problem.n_subsets):

@@ -47,10 +47,10 @@ def _sharpness(trials: Trials) -> float:
     return float(factors[np.argmax(losses <= losses.min() + doubt / 8)])
 
 
-def author_offsets(trials: Trials) -> Floats:
-    """What to add to each author's score so that none draws texts just by having more known text.
+def margin_offsets(trials: Trials) -> Floats:
+    """What to add to each author's score so that the border between two authors lies midway between their works.
 
-    It is judged from how the author's own held-out works score beside the others', and trusted as they are many.
+    It is trusted as far as both have many held-out works.
     """
     n_authors = trials.scores.shape[1]
     tested = np.unique(trials.author)
@@ -70,7 +70,7 @@ def author_offsets(trials: Trials) -> Floats:
 
 @dataclass
 class Calibration:
-    """At a few lengths: the sharpness, the most strangeness and novelty and the least top score that known authors show."""
+    """At a few lengths: the sharpness, and the limits within which held-out works by known authors stay."""
 
     n_words: Floats
     sharpness: Floats
@@ -87,7 +87,7 @@ class Calibration:
                 float(np.median(trials.n_words)),
                 _sharpness(trials) * (ALL_WORKS_BONUS if whole_works else SAME_WORK_DISCOUNT),
                 float(np.quantile(trials.strangeness, KEPT_SHARE)) * STRANGENESS_MARGIN,
-                float(np.quantile(trials.novelty, KEPT_SHARE)) * NOVELTY_MARGIN + 1 / float(np.median(trials.n_words)),
+                float(np.quantile(trials.novelty, KEPT_SHARE)) * NOVELTY_MARGIN + 0.02,
                 float(np.quantile(trials.scores.max(axis=1), 1 - KEPT_SHARE)),
             )
 
@@ -100,11 +100,12 @@ class Calibration:
             n_words, sharpness, np.maximum(strangeness, 1e-9), novelty, top_score, _doubt(levels[-1]), whole_works
         )
 
-    def _at(self, values: Floats, n_words: Floats, power_below: float) -> Floats:
+    def _at(self, values: Floats, n_words: Floats, power_below: float, geometric: bool = False) -> Floats:
         """Interpolate between the lengths tried. Longer texts earn no more trust; shorter ones follow a power law."""
         n_words = np.maximum(n_words, 1)
         shortfall = np.minimum(n_words / self.n_words[0], 1)
-        return np.interp(np.log(n_words), np.log(self.n_words), values) * shortfall**power_below
+        between = np.interp(np.log(n_words), np.log(self.n_words), np.log(values) if geometric else values)
+        return (np.exp(between) if geometric else between) * shortfall**power_below
 
     def sharpness_at(self, n_words: Floats) -> Floats:
         return self._at(self.sharpness, n_words, 1)
@@ -114,7 +115,7 @@ class Calibration:
 
     def outsider(self, scores: Floats, strangeness: Floats, novelty: Floats, n_words: Floats) -> NDArray[np.bool_]:
         """Whether a text is further from its best candidate, or less like them, than their own works are."""
-        too_strange = strangeness > self._at(self.strangeness, n_words, -1)
+        too_strange = strangeness > self._at(self.strangeness, n_words, -1, geometric=True)
         too_strange |= novelty > self._at(self.novelty, n_words, -0.5)
         # With few candidates, a low top score only means a close call.
         return too_strange | ((scores.max(axis=1) < self._at(self.top_score, n_words, 0)) & (scores.shape[1] > 3))

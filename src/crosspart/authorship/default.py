@@ -13,6 +13,7 @@ from crosspart.kernels.bayes import Floats, Likelihood, class_counts, class_scor
 from crosspart.naive_bayes.models import GeometricNB
 
 MOST_SECTIONS = 240
+UNEQUAL = 2.5  # beyond this ratio between authors' amounts of text, the handicap is worth simulating
 BETWEEN_WORKS = 3  # variation between an author's works counts this many times that between chunks
 NUISANCE = 2  # how far the directions in which an author's sections differ are discounted
 
@@ -48,13 +49,14 @@ class Weights:
     words: Floats  # authors x words
     habits: Floats  # authors x habits
     centre: Floats  # the mean profile
+    handicaps: Floats  # 2 x authors: what each score loses by the noise of a small sample
 
     @cached_property
     def _likelihoods(self) -> tuple[Likelihood, Likelihood]:
         return Likelihood(self.words), Likelihood(self.habits, -self.habits @ self.centre)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"words": self.words, "habits": self.habits, "centre": self.centre}
+        return {name: value for name, value in vars(self).items() if name != "_likelihoods"}
 
     def parts(self, rows: StyleRows, n_threads: int | None) -> Floats:
         """The two scores of each chunk, as chunks x 2 x authors."""
@@ -64,7 +66,8 @@ class Weights:
             for matrix, likelihood in zip((rows.presence, rows.profile), self._likelihoods, strict=True)
         )
         by_words /= np.maximum(np.diff(rows.presence.indptr), 1)[:, None]
-        return np.stack([by_words, by_habits * (np.diff(rows.profile.indptr) > 0)[:, None]], axis=1)
+        has_words = np.diff(rows.profile.indptr) > 0
+        return (np.stack([by_words, by_habits], axis=1) + self.handicaps) * has_words[:, None, None]
 
 
 class Training:
@@ -76,14 +79,23 @@ class Training:
         self.rows = self.reader.rows(chunks)
         self.sections = Sections.of(self.rows, plan, fold, self.n_threads)
 
-    def _geometric(self, kept: NDArray[np.bool_]) -> Floats:
-        model = GeometricNB(n_threads=self.n_threads)
-        model.fit(self.rows.presence, self.plan.author, kept, subsets=self.plan.group)
-        table = model.feature_log_prob_
-        return table - table.mean(axis=0)
+    def _geometric(self, kept: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        """Each word's weight for each author, and what each author loses by the size of their sample."""
+        presence, plan = self.rows.presence, self.plan
+        model = GeometricNB(n_threads=self.n_threads).fit(presence, plan.author, kept, subsets=plan.group)
+        table, handicap = model.feature_log_prob_, np.zeros(plan.n_authors)
+        sizes = np.bincount(plan.group, np.diff(presence.indptr) * kept)
+        totals = np.bincount(plan.group_author, sizes)
+        if totals.max() > UNEQUAL * totals.min():
+            # Fit the model to works of the same sizes drawn from one common law: any difference is the sizes'.
+            common = np.exp(table).mean(axis=0)
+            drawn = np.random.default_rng(0).poisson(np.outer(sizes, common))
+            null = GeometricNB(n_threads=1).fit(drawn, plan.group_author, subsets=np.arange(len(sizes)))
+            handicap = -null.feature_log_prob_ @ common / common.sum()
+        return table - table.mean(axis=0), handicap - handicap.mean()
 
-    def profiles(self, held_out: int | None) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]:
-        """Each author's mean profile, each habit's variance, and each section's departure from its author."""
+    def profiles(self, held_out: int | None) -> tuple[NDArray[np.float32], ...]:
+        """Each author's mean profile and its noise, each habit's variance, and how sections depart from authors."""
         sections = self.sections
         kept = np.flatnonzero(self.fold[sections.first_chunk] != held_out)
         plan, sizes, means = sections.plan.take(kept), sections.sizes[kept], sections.means[kept]
@@ -100,11 +112,13 @@ class Training:
         # No habit is steadier than chance allows: about one entry's worth for each time it is used.
         entry = float(self.rows.profile.data[:100_000].mean())
         floor = 0.05 * entry * authors.mean(axis=0) + entry**2 / max(sizes.sum(), 1)
-        return authors, (variance + floor).astype(np.float32), means - authors[plan.author]
+        variance = (variance + floor).astype(np.float32)
+        noise = (np.maximum(within, 0) / variance).sum() / np.bincount(group_author, group_sizes)
+        return authors, noise, variance, means - authors[plan.author]
 
     def fit(self, held_out: int | None) -> tuple[Weights, NDArray[np.float32], NDArray[np.float32]]:
         """The weights, and the authors' profiles with their variances, without the chunks of one fold."""
-        authors, variance, departures = self.profiles(held_out)
+        authors, noise, variance, departures = self.profiles(held_out)
         centre, deviation = authors.mean(axis=0), np.sqrt(variance)
         targets = (authors - centre) / deviation
         departures = departures[:: -(-len(departures) // (4 * MOST_SECTIONS))]
@@ -112,6 +126,11 @@ class Training:
         # (I + D'D)^-1 by the Woodbury identity, so the system is sections x sections, not habits x habits.
         gram = (departures @ departures.T).astype(np.float64) + np.eye(len(departures))
         habits = targets - np.linalg.solve(gram, departures @ targets.T).T.astype(np.float32) @ departures
-        habits /= np.sqrt(np.maximum((targets * habits).sum(axis=1, keepdims=True), 1e-12)) * deviation
+        norms = np.sqrt(np.maximum((targets * habits).sum(axis=1), 1e-12))
+        habits /= norms[:, None] * deviation
+        # An author's noise is also in the centre, and so counts against them in every text.
+        handicap = (noise - noise.mean()) / len(noise) / norms
         habits = habits.astype(np.float64) - habits.mean(axis=0)
-        return (Weights(self._geometric(self.fold != held_out), habits, centre.astype(np.float64)), authors, variance)
+        words, word_handicap = self._geometric(self.fold != held_out)
+        handicaps = np.array([word_handicap, handicap - handicap.mean()])
+        return Weights(words, habits, centre.astype(np.float64), handicaps), authors, variance

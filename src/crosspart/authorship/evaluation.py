@@ -80,11 +80,12 @@ class Evaluation:
         ]
         if self.confident_accuracy is not None:
             lines.append(
-                f"{self.confident_share:.0%} of them got a probability of {CONFIDENT} or more, and {self.confident_accuracy:.1%} of those were right."
+                f"{self.confident_share:.0%} of them got a probability of {CONFIDENT} or more, "
+                f"and {self.confident_accuracy:.1%} of those were right."
             )
         if self.unvalidated:
             lines.append(
-                f"Cannot be validated, having only one work, but still candidates: {', '.join(map(str, self.unvalidated))}."
+                f"Cannot be validated (one work), but still candidates: {', '.join(map(str, self.unvalidated))}."
             )
         return "\n".join(lines)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crosspart.authorship.calibration import Calibration, Trials, author_offsets
+from crosspart.authorship.calibration import Calibration, Trials, margin_offsets
 from crosspart.authorship.default import Training, Weights
 from crosspart.authorship.paper import Measured, PaperModel, PaperSpace, assemble
 from crosspart.authorship.reading import Chunks, Plan, summing
@@ -132,7 +132,7 @@ class Judge:
             by_fold = (_trials(*levels[level], plan, scales, offsets) for levels in tried)
             return Trials(*map(np.concatenate, zip(*by_fold, strict=True)))
 
-        offsets = author_offsets(trials(1, 0))
+        offsets = margin_offsets(trials(1, 0))
         calibration = Calibration.learn([trials(level, offsets) for level in range(3)], whole_works)
         return cls(space, paper_space, fit(None), scales, offsets, calibration)
 

@@ -101,7 +101,7 @@ def present(found: "Themes", out: Path | None, as_json: bool, extras: dict[str, 
 def _print_themes(found: "Themes") -> None:
     if found.stability:
         terminal.say(
-            f"Chose {len(found)} themes: the most that recur, about as well as any, in different halves of the words."
+            f"Chose {len(found)} themes: the most that recur, about as well as any, with a third of the words left out."
         )
         terminal.print_table(
             ["themes", *map(str, found.stability)], [["agreement", *(f"{x:.2f}" for x in found.stability.values())]]

@@ -14,8 +14,8 @@ from crosspart.cluster.models import Clusterer
 from crosspart.kernels import checks
 from crosspart.kernels.matrix import as_matrix
 
-N_VIEWS = 4
-TOLERANCE = 0.03
+N_VIEWS = 3
+TOLERANCE = 0.015
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Stability:
 
 
 def _agreement(first: NDArray[np.int32], second: NDArray[np.int32], k: int) -> float:
-    """Each cluster's Jaccard overlap with its best match, averaged and above chance: a small stray cluster counts in full."""
+    """The mean Jaccard overlap of a cluster with its best match, above chance. A small cluster counts in full."""
     both = np.bincount(first * k + second, minlength=k * k).reshape(k, k)
     overlap = both / np.maximum(both.sum(axis=0) + both.sum(axis=1)[:, None] - both, 1)
     chance = 1 / (2 * k - 1)
@@ -35,7 +35,7 @@ def _agreement(first: NDArray[np.int32], second: NDArray[np.int32], k: int) -> f
 
 
 def choose_n_clusters(estimator: Clusterer, X: Any, *, subsets: Any = None, max_clusters: int = 16) -> Stability:
-    """Fit each k on several random halves of the features; take the largest k that agrees about as well as any.
+    """Fit each k three times, each without a third of the features; take the largest k that agrees best.
 
     Too few clusters merge themes differently from view to view, and too many split them by noise.
     """
@@ -46,19 +46,11 @@ def choose_n_clusters(estimator: Clusterer, X: Any, *, subsets: Any = None, max_
         raise ValueError("choosing the number of clusters needs at least two features")
     random = np.random.default_rng(draw_seed(estimator.random_state))
     views = []
-    for _ in range(N_VIEWS // 2):
-        for half in np.array_split(random.permutation(whole.vocabulary.columns), 2):
-            weights = np.zeros_like(whole.vocabulary.column_weight)
-            weights[half] = whole.vocabulary.column_weight[half]
-            views.append(
-                kernels.prepare(
-                    matrix,
-                    whole.subsets,
-                    column_weights=weights,
-                    n_threads=estimator.n_threads,
-                    **estimator._preparation(),
-                )
-            )
+    for left_out in np.array_split(random.permutation(whole.vocabulary.columns), N_VIEWS):
+        weights = whole.vocabulary.column_weight.copy()
+        weights[left_out] = 0
+        how = estimator._preparation() | {"column_weights": weights}
+        views.append(kernels.prepare(matrix, whole.subsets, n_threads=estimator.n_threads, **how))
     settings = replace(estimator._unfitted(init="random", n_clusters=2)._settings(), beta="auto", tol=0.02)
     seed = int(random.integers(2**31))
 

@@ -125,7 +125,7 @@ class Bernoulli(Counted):
 class Poisson(Counted):
     """`alpha` is the paper's c1."""
 
-    c2: float = 1.0
+    c2: float = 0.0
     by_length: bool = False
     exposures: Any = 0.0  # each class's total
 

@@ -135,8 +135,8 @@ class PoissonNB(NaiveBayes):
     def __init__(
         self,
         *,
-        c1: float = 1.0,
-        c2: float = 1.0,
+        c1: float = 0.5,
+        c2: float = 0.01,
         exposure: str | None = None,
         fit_prior: bool = True,
         class_prior: Any = None,

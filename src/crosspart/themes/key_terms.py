@@ -9,8 +9,8 @@ from crosspart.themes.usage import Scanned, Usage
 
 Term = tuple[int, ...]  # word ids
 CENTRAL_SHARE = 0.4
-PHRASE_COHESION = 0.15  # of the rarer word's uses
-PHRASE_BONUS = 1.2  # a phrase is rarer than its words, and says more
+PHRASE_COHESION = 0.08  # of the rarer word's uses
+SHARED_PHRASE_BONUS = 3  # phrases are far rarer than words, and few recur across subsets
 _BITS = 21
 
 
@@ -45,7 +45,8 @@ def _phrase_quality(
     cohesion = count / np.maximum(np.minimum(word_counts[first], word_counts[last]), 1)
     linked = usage.is_function[middle] & (middle < 3) & (usage.nounness[first] > 0.25)
     sound = (cohesion > PHRASE_COHESION) & (count > 10 * chance) & (first != last) & ((middle < 0) | linked)
-    return sound * PHRASE_BONUS * np.sqrt(usage.nounness[last]) * (usage.nounness[last] > 0.25)
+    nounness = np.maximum(usage.can_open[first], usage.can_open[last]) * usage.can_close[last]
+    return sound * nounness
 
 
 def choose_key_terms(scanned: Scanned, usage: Usage, n_terms: int) -> list[list[Term]]:
@@ -61,12 +62,14 @@ def choose_key_terms(scanned: Scanned, usage: Usage, n_terms: int) -> list[list[
         quality = np.append(word_quality, _phrase_quality(phrases, here[n_words:], here[:n_words], usage))
         quality *= here >= _least_count(size)
         # A word that hardly occurs outside a phrase is left to the phrase.
-        for phrase in np.flatnonzero(quality[n_words:] > 0.25):
+        for phrase in np.flatnonzero(quality[n_words:] > 0):
             words = phrases[phrase, [0, 2]]
-            quality[words[here[n_words + phrase] > 0.6 * here[words]]] = 0
+            absorbed = here[n_words + phrase] > 0.6 * here[words]
+            quality[words[absorbed & (quality[words] < 2 * quality[n_words + phrase])]] = 0
         rate, elsewhere = here / size, (totals - here + 1) / (usage.sizes.sum() - size)
         distinctive = quality * np.sqrt(here) * np.log(np.maximum(rate / elsewhere, 1))
         central = quality * np.sqrt(np.minimum(rate, 3 * elsewhere)) * (n_subsets / len(usage.sizes))
+        central[n_words:] *= SHARED_PHRASE_BONUS
         columns = _interleave(distinctive, central, n_terms)
         terms = ([column] if column < n_words else phrases[column - n_words] for column in columns)
         chosen.append([tuple(int(usage.ids[word]) for word in term if word >= 0) for term in terms])

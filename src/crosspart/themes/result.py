@@ -97,8 +97,7 @@ class Themes:
 
     def _anneal(self, max_clusters: int) -> Hierarchy:
         most = min(max_clusters, len(self.elements.names) - len(self.model.empty_rows_))
-        template = self.model._unfitted(n_init=1)
-        return anneal(template, self.elements.counts, subsets=self.elements.subset_of, max_clusters=most)
+        return anneal(self.model, self.elements.counts, subsets=self.elements.subset_of, max_clusters=most)
 
     @cached_property
     def hierarchy(self) -> Hierarchy:

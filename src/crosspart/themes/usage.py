@@ -99,7 +99,9 @@ class Usage:
         # A script whose words are mostly one or two characters long has no telltale short words.
         short = (lengths <= 2) & (np.average(lengths, weights=count) > 2.5 if len(count) else False)
         cites = (share[:, Habit.BEFORE_NUMBER] > 0.25) & (lift(Habit.BEFORE_NUMBER) > 3)
-        abbreviated = (share[:, Habit.BEFORE_MARK] > 0.88) & (count >= 8) & (lift(Habit.BEFORE_MARK) > 2.5)
+        abbreviated = (
+            (share[:, Habit.BEFORE_MARK] > 0.88) & (count >= 8) & (lift(Habit.BEFORE_MARK) > 2.5) & (lengths <= 4)
+        )
         self.is_debris = is_number | short | cites | abbreviated
 
         # A noun follows the commonest words (articles, prepositions), or is a name; it can end a phrase;
@@ -107,7 +109,8 @@ class Usage:
         introduced = np.maximum(_ramp(lift(Habit.AFTER_COMMONEST), 1.1, 1.9), _ramp(capitalised, 0.4, 0.7))
         closes = _ramp(lift(Habit.BEFORE_MARK), 0.8, 1.6)
         bursty = _ramp(spread, 0.95, 0.8)
-        self.nounness = (0.02 + introduced) * (0.02 + closes) * (0.05 + bursty) * ~self.is_debris
+        self.can_open, self.can_close = 0.02 + introduced, (0.02 + closes) * (0.05 + bursty) * ~self.is_debris
+        self.nounness = self.can_open * self.can_close
         self.in_one_stretch = (habits[:, Habit.ROWS] < 2) & (n_stretches >= 3)
         n_frequent = min(200, int(np.count_nonzero(count >= 5)) // 25)
         self.is_function = (np.arange(len(count)) < n_frequent) & (introduced * bursty < 0.4)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from crosspart.base import draw_seed
+from crosspart.cluster.batch import map_in_order
 from crosspart.cluster.models import CrossPartition
 from crosspart.cluster.stability import choose_n_clusters
 from crosspart.io.corpus import as_corpus
@@ -15,7 +16,7 @@ from crosspart.themes.usage import Usage, grouped, scan_corpus
 MAX_SUBSETS = 1000
 DOCUMENTS_PER_THEME = 8
 PASSAGE_WORDS = 1000
-N_STARTS = 4
+N_STARTS = 6
 
 
 def find_themes(
@@ -76,12 +77,19 @@ def find_themes(
             "need more; add text or ask for fewer themes"
         )
     seed, stability = draw_seed(random_state), None
-    model = CrossPartition(n_themes or 2, n_init=N_STARTS, random_state=seed, n_threads=n_threads)
+    model = CrossPartition(n_themes or 2, random_state=seed, n_threads=n_threads)
     if n_themes is None:
         choice = choose_n_clusters(model, elements.counts, subsets=elements.subset_of)
         model.n_clusters, stability = choice.n_clusters, choice.agreement
     problem = model._prepare(elements.counts, elements.subset_of, None, n_threads)
-    model._solve(elements.counts, problem, model._settings(), n_threads)
+
+    def fit_from(start: int, n_threads: int) -> CrossPartition:
+        attempt = model._unfitted(random_state=(seed * N_STARTS + start) % 2**63)
+        return attempt._solve(elements.counts, problem, attempt._settings(), n_threads)
+
+    # Closeness of fit alone would favour the start that drifted furthest towards rediscovering the sources.
+    attempts = map_in_order(fit_from, range(N_STARTS), n_threads)
+    model = max(attempts, key=lambda attempt: attempt.score_ * attempt.evenness_.mean())
     if len(model.empty_rows_):
         named = ", ".join(elements.names[row] for row in model.empty_rows_[:5])
         elements.notes.append(f"{len(model.empty_rows_)} {of} have no shared words, so their theme is a guess: {named}")

@@ -1,0 +1,82 @@
+"""Many fits, prediction, model files and import time."""
+
+import pickle
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import cluster_peers as peers
+from harness import alone, duration, matrix, race, ratio, seconds, table
+from joblib import Parallel, delayed
+from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.pipeline import make_pipeline
+
+from crosspart import CrossPartition, InformationBottleneck, fit_many, load, save
+from crosspart.datasets import make_documents
+
+
+def throughput(n_rows, n_features, length):
+    made = (make_documents(n_rows, n_features, length=length, random_state=seed) for seed in range(200))
+    problems = [(sparse.csr_matrix(X), subsets) for X, subsets, _ in made]
+    ours = seconds(lambda: fit_many(CrossPartition(5, random_state=0), problems), 2)
+    with Parallel(2) as pool:
+        pool(delayed(peers.kmeans)(*problem, 5, 0) for problem in problems[:8])
+        parallel = seconds(lambda: pool(delayed(peers.kmeans)(*problem, 5, 0) for problem in problems), 2)
+    loops = [
+        seconds(lambda m=method: [m(*problem, 5, 0) for problem in problems[::4]], 1) * 4
+        for method in (peers.kmeans, peers.sib)
+    ]
+    return [
+        f"{n_rows} × {n_features:,}",
+        f"{200 / ours:,.0f}",
+        *(ratio(time, ours) for time in (loops[0], parallel, loops[1])),
+    ]
+
+
+def streaming(count):
+    setup = "from crosspart import *\nfrom crosspart.datasets import *\nX, subsets, _ = make_documents(60, 100, 3, random_state=0)"
+    job = f"for model in fit_each(CrossPartition(3), ((X.copy(), subsets) for _ in range({count}))): pass"
+    time, memory = alone(setup, job)
+    return [f"{count:,}", duration(time), f"{memory / 1e6:.1f} MB"]
+
+
+def single_calls():
+    X, subsets, _ = matrix("news_sources")
+    ours, one = CrossPartition(8, random_state=0).fit(X, subsets=subsets), X[:1]
+    theirs = make_pipeline(TfidfTransformer(sublinear_tf=True), KMeans(8, n_init=1, random_state=0)).fit(X)
+    yield race(
+        "`InformationBottleneck.fit`", lambda: InformationBottleneck(8, random_state=0).fit(X), lambda: theirs.fit(X)
+    )
+    yield race("`predict`", lambda: ours.predict(X), lambda: theirs.predict(X))
+    yield race("`transform`", lambda: ours.transform(X), lambda: theirs.transform(X))
+    yield race("`predict`, one row", lambda: ours.predict(one), lambda: theirs.predict(one))
+    with tempfile.TemporaryDirectory() as folder:
+        path, pickled = Path(folder, "model"), Path(folder, "pickle")
+        yield race(
+            "`save`, against pickle", lambda: save(ours, path), lambda: pickled.write_bytes(pickle.dumps(theirs))
+        )
+        yield race("`load`, against pickle", lambda: load(path), lambda: pickle.loads(pickled.read_bytes()))
+
+
+def tables():
+    header = [
+        "200 problems, k = 5",
+        "fits a second",
+        "loop of tf-idf + KMeans",
+        "that loop under joblib",
+        "loop of sIB",
+    ]
+    yield table(header, [throughput(200, 300, 100), throughput(400, 7000, 600)])
+    yield table(["Small problems from a generator", "time", "peak memory added"], map(streaming, [1000, 100_000]))
+    yield table(["news_sources, k = 8", "crosspart", "tf-idf + KMeans", "ratio"], single_calls())
+    ours, floor = (
+        seconds(lambda n=name: subprocess.run([sys.executable, "-c", f"import {n}"], check=True), 3)
+        for name in ("crosspart.kernels", "scipy.sparse")
+    )
+    yield table(
+        ["`import crosspart.kernels`", "`import scipy.sparse`", "ratio"],
+        [[duration(ours), duration(floor), f"{ours / floor:.2f}"]],
+    )
