@@ -89,7 +89,7 @@ def held_out():
         calibration = [f"{result.confident_share:.0%}", f"{result.confident_accuracy:.1%}"]
         accuracy_rows.append([f"{name}, {size} words", *accuracies, *calibration])
         speed_rows.append(
-            [f"{name}, {size} words", duration(times[0]), *(t and ratio(t, times[0]) or "" for t in times[1:])]
+            [f"{name}, {size} words", duration(times[0]), *((t and ratio(t, times[0])) or "" for t in times[1:])]
         )
     yield table(["Books held out", "crosspart", *PEERS, "given 0.9 or more", "right, of those"], accuracy_rows)
     yield table(["Raw text to predictions, one fold", "crosspart", *PEERS], speed_rows)

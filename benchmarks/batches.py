@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cluster_peers as peers
 from harness import alone, duration, matrix, race, ratio, seconds, table
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -22,7 +22,7 @@ def throughput(n_rows, n_features, length):
     made = (make_documents(n_rows, n_features, length=length, random_state=seed) for seed in range(200))
     problems = [(sparse.csr_matrix(X), subsets) for X, subsets, _ in made]
     ours = seconds(lambda: fit_many(CrossPartition(5, random_state=0), problems), 2)
-    with Parallel(2) as pool:
+    with parallel_config("loky", inner_max_num_threads=1), Parallel(2) as pool:
         pool(delayed(peers.kmeans)(*problem, 5, 0) for problem in problems[:8])
         parallel = seconds(lambda: pool(delayed(peers.kmeans)(*problem, 5, 0) for problem in problems), 2)
     loops = [
@@ -37,7 +37,8 @@ def throughput(n_rows, n_features, length):
 
 
 def streaming(count):
-    setup = "from crosspart import *\nfrom crosspart.datasets import *\nX, subsets, _ = make_documents(60, 100, 3, random_state=0)"
+    setup = "from crosspart import *\nfrom crosspart.datasets import *\n"
+    setup += "X, subsets, _ = make_documents(60, 100, 3, random_state=0)"
     job = f"for model in fit_each(CrossPartition(3), ((X.copy(), subsets) for _ in range({count}))): pass"
     time, memory = alone(setup, job)
     return [f"{count:,}", duration(time), f"{memory / 1e6:.1f} MB"]

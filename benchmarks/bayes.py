@@ -52,7 +52,7 @@ def shapes():
 def others():
     from wnb import Distribution, GeneralNB
 
-    X, y = np.random.default_rng(0).poisson(2, (5000, 60)).astype(float), np.arange(5000) % 5
+    X, y = np.random.default_rng(0).poisson(2, (1000, 60)), np.arange(1000) % 5
     laws = {"gaussian": Distribution.NORMAL, "poisson": Distribution.POISSON, "categorical": Distribution.CATEGORICAL}
     mixed = list(laws) * 20
     for name, ours, kinds in ("PoissonNB", nb.PoissonNB(), ["poisson"] * 60), ("MixedNB", nb.MixedNB(mixed), mixed):

@@ -16,7 +16,8 @@ K = 32
 def fit_alone(name, X, subsets, folder):
     sparse.save_npz(folder / "X.npz", X, compressed=False)
     np.save(folder / "subsets.npy", subsets)
-    setup = f"from crosspart import CrossPartition\nX, subsets = sparse.load_npz('{folder}/X.npz'), np.load('{folder}/subsets.npy')"
+    setup = "from crosspart import CrossPartition\n"
+    setup += f"X, subsets = sparse.load_npz('{folder}/X.npz'), np.load('{folder}/subsets.npy')"
     time, memory = alone(setup, f"CrossPartition({K}, random_state=0).fit(X, subsets=subsets)")
     # A row has two float32 working tables and the float64 result; a feature has four float32 tables.
     tables = 16 * K * sum(X.shape)

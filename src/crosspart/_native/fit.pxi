@@ -1,6 +1,7 @@
 # A whole fit, and its steps one at a time.
 
 cdef enum:
+    CALM_SKIP = 6
     MAX_REVIVALS = 4
     REVIVAL_ITERATIONS = 6
 
@@ -34,6 +35,7 @@ cdef Status iterate(State* state, Census census, const Settings* settings, const
     cdef bint automatic = settings.beta == 0 and state.k > 1
     cdef int ramp = min(settings.ramp, 2 * settings.max_iter // 3) if automatic else 0
     cdef int settled = ramp, revivals = 0, n_spare
+    cdef bint changed, lagging
     cdef int64_t unsettled
     cdef double progress, change, spread, target, lowest = 0
     cdef double highest = 1e5 if problem.pooled else 1e5 / settings.eta
@@ -47,21 +49,28 @@ cdef Status iterate(State* state, Census census, const Settings* settings, const
     start_membership(state, settings.start, settings.seed)
     result.converged, result.n_iter = False, 0
     while result.n_iter < settings.max_iter and not result.converged:
-        progress = min(<double>result.n_iter / ramp, 1.0) if ramp else 1
+        progress = 1 - <double>max(settled - result.n_iter, 0) / ramp if ramp and not revivals else 1
         gather_joint(state, remote)
         # Priors come in late, when there are clusters for them to weigh; earlier they would leave only one.
         unsettled = clamp(settled - result.n_iter, 0, REVIVAL_ITERATIONS)
         weigh_subsets(state, settings, 1 - <double>unsettled / REVIVAL_ITERATIONS, automatic)
-        state.last_table = last_table if result.n_iter >= settled and not state.has_side else NULL
-        state.momentum = 0.8 if result.n_iter > settled else 0
+        state.last_table = last_table if not state.has_side else NULL
+        # A few clusters keep up with the cooling unaided; many lag behind it.
+        lagging = state.k > 8 and result.n_iter >= 2 and not revivals
+        state.momentum = 0.8 if result.n_iter > settled else 0.5 if lagging else 0
         update_centroids(state)
         score_rows(state)
         if automatic and result.n_iter <= settled:
             target = settings.start_entropy + (FINAL_ENTROPY - settings.start_entropy) * progress
             solve_beta(state, &sample, target * 0.6 ** revivals, highest)
             state.beta = max(state.beta, lowest)
-            if 0.4 <= progress < 1 and not problem.pooled:
-                correct_lean(state, &sample)
+            if progress < 1:
+                changed = relabel(state, &sample)
+                if progress >= 0.4 and not problem.pooled:
+                    correct_lean(state, &sample)
+                # While no row changes sides, cooling slowly gains nothing.
+                if not changed:
+                    settled = max(settled - CALM_SKIP, result.n_iter + 1)
             if (result.n_iter == settled > 0 and revivals < MAX_REVIVALS
                     and settled + 2 * REVIVAL_ITERATIONS < settings.max_iter and 8 * state.k <= SAMPLE_ROWS):
                 n_spare = count_spare(state, census, sample.rows, sample.size, TWIN_LIKENESS)

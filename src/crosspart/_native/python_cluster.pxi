@@ -116,8 +116,8 @@ cdef class PreparedMatrix:
         free_problem(self.problem)
 
     def __cinit__(self, MatrixView matrix not None, PartitionView subsets, const double[::1] weights,
-                 bint log_idf, double smoothing, int min_subsets, bint pooled,
-                 const float[::1] column_weights, int n_threads):
+                  bint log_idf, double smoothing, int min_subsets, bint pooled,
+                  const float[::1] column_weights, int n_threads):
         cdef const Partition* partition = partition_for(subsets, matrix)
         cdef Preparation how = Preparation(log_idf, smoothing, min_subsets, pooled, NULL)
         cdef const double* row_weights = NULL

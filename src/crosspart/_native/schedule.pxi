@@ -43,7 +43,7 @@ cdef Status open_sample(Sample* sample, State* state) noexcept nogil:
     sample.probed_weights = sample.subset_sums + problem.n_subsets * width
     memset(sample.probed_weights, 0, ENTROPY_ROWS * sizeof(float))
     for index in range(sample.size):
-        sample.rows[index] = <int32_t>sampled_row(index, sample.size, problem.n_rows)
+        sample.rows[index], sample.labels[index] = <int32_t>sampled_row(index, sample.size, problem.n_rows), -1
     return OK
 
 
@@ -102,6 +102,17 @@ cdef void solve_beta(State* state, Sample* sample, double target, double highest
     state.beta = exp(at)
 
 
+cdef bint relabel(const State* state, Sample* sample) noexcept nogil:
+    """Note each sampled row's best cluster, and return whether any changed."""
+    cdef int64_t index, changed = 0
+    cdef int label
+    for index in range(sample.size):
+        label = position_of_largest(state.scores + <int64_t>sample.rows[index] * state.width, state.k)
+        changed += label != sample.labels[index]
+        sample.labels[index] = label
+    return changed > 0
+
+
 cdef void correct_lean(State* state, Sample* sample) noexcept nogil:
     """Tilt the table against each subset's lean.
 
@@ -119,7 +130,7 @@ cdef void correct_lean(State* state, Sample* sample) noexcept nogil:
     memset(sample.cluster_mass, 0, (state.k + problem.n_subsets) * sizeof(double))
     for index in range(sample.size):
         row = sample.rows[index]
-        label = sample.labels[index] = position_of_largest(state.scores + row * width, state.k)
+        label = sample.labels[index]
         add_row(sample.cluster_means + label * width, state.scores + row * width, problem.row_weight[row], width)
         sample.cluster_mass[label] += problem.row_weight[row]
         mean_weight += problem.row_weight[row] / sample.size

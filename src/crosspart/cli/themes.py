@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 @click.argument("corpus", type=options.ANY_PATH, required=False)
 @click.option("-k", "n_themes", type=click.IntRange(1), help="Number of themes.  [default: chosen by stability]")
 @click.option("--of", type=click.Choice(["terms", "documents"]), default="terms", help="What to cluster.")
+@click.option("--only", multiple=True, metavar="SUBSET", help="Use just these subsets. Repeatable.")
 @click.option("--n-terms", type=int, default=200, help="Key terms for each subset.")
 @click.option("--terms", type=options.ANY_PATH, help="Your own terms: one a line, or subset and term columns.")
 @click.option("--window", type=int, default=5, help="Context words on each side of a term.")
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 @options.common
 def themes(
     corpus: Path | None,
+    only: tuple[str, ...],
     terms: Path | None,
     analogues: tuple[str, ...],
     reference: Path | None,
@@ -57,6 +59,7 @@ def themes(
     texts = None
     if corpus is not None:
         texts = read_corpus(corpus, encoding=encoding, text_column=text_column, subset_column=subset_column)
+        texts = texts.only(only) if only else texts
         terminal.note(texts)
     if model is None:
         found = find_themes(texts, terms=own_terms, random_state=seed, n_threads=threads, **settings)

@@ -49,7 +49,7 @@ def choose_n_clusters(estimator: Clusterer, X: Any, *, subsets: Any = None, max_
     for left_out in np.array_split(random.permutation(whole.vocabulary.columns), N_VIEWS):
         weights = whole.vocabulary.column_weight.copy()
         weights[left_out] = 0
-        how = estimator._preparation() | {"column_weights": weights}
+        how: dict[str, Any] = estimator._preparation() | {"column_weights": weights}
         views.append(kernels.prepare(matrix, whole.subsets, n_threads=estimator.n_threads, **how))
     settings = replace(estimator._unfitted(init="random", n_clusters=2)._settings(), beta="auto", tol=0.02)
     seed = int(random.integers(2**31))

@@ -8,15 +8,25 @@ if TYPE_CHECKING:
     from crosspart.io.corpus import Corpus, Document, read_corpus
     from crosspart.io.files import read_text
     from crosspart.io.lists import read_terms
-    from crosspart.io.matrices import LabelledMatrix, read_matrix
+    from crosspart.io.matrices import LabelledMatrix, annotate_anndata, read_matrix
 
-__all__ = ["Corpus", "Document", "LabelledMatrix", "read_corpus", "read_matrix", "read_terms", "read_text"]
+__all__ = [
+    "Corpus",
+    "Document",
+    "LabelledMatrix",
+    "annotate_anndata",
+    "read_corpus",
+    "read_matrix",
+    "read_terms",
+    "read_text",
+]
 __getattr__ = lazy_names(
     __name__,
     {
         "Corpus": "corpus",
         "Document": "corpus",
         "LabelledMatrix": "matrices",
+        "annotate_anndata": "matrices",
         "read_corpus": "corpus",
         "read_matrix": "matrices",
         "read_terms": "lists",

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -55,6 +55,13 @@ class Corpus(Mapping[str, list[str]]):
     @property
     def names(self) -> list[str]:
         return [document.name for document in self.documents]
+
+    def only(self, subsets: Iterable[str]) -> "Corpus":
+        """The same corpus with just these subsets."""
+        wanted = set(subsets)
+        for name in sorted(wanted - set(self)):
+            raise ValueError(f"there is no subset {name!r}; there are {', '.join(self)}")
+        return Corpus([document for document in self.documents if document.subset in wanted], self.skipped)
 
     def __repr__(self) -> str:
         counts = Counter(self.subsets)

@@ -109,7 +109,7 @@ def _read_anndata(path: Path, subsets: str | None, layer: str | None) -> Labelle
     return LabelledMatrix(X, labels, data.obs_names.astype(str).tolist(), data.var_names.astype(str).tolist())
 
 
-def annotate_anndata(path: Path, key: str, labels: Any, membership: Any) -> None:
+def annotate_anndata(path: PathLike, key: str, labels: Any, membership: Any) -> None:
     """Put a clustering into an .h5ad file as `obs[key]` and `obsm[key]`, leaving the rest as it is."""
     io, h5py, pandas = (optional(name, "anndata") for name in ("anndata.io", "h5py", "pandas"))
     with replacing(path) as temporary:
