@@ -71,6 +71,7 @@ def test_a_forked_child_finishes(in_parent):
 def test_ctrl_c_stops_a_fit_that_has_released_the_gil():
     code = """
 import signal, threading
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 fit()
 threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
 try: fit(max_iter=10**9, tol=0)

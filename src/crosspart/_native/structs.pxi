@@ -1,6 +1,6 @@
 # The private structs that both builds share. None depends on the lane width.
 
-from libc.math cimport INFINITY, exp, fabs, isfinite, lgamma, log, log1p, sqrt
+from libc.math cimport INFINITY, exp, fabs, isfinite, log, log1p, sqrt
 
 from crosspart._types cimport (
     BAD_ARGUMENT, BAD_ROW, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, NO_FEATURES, NO_MEMORY, OK, STOPPED,

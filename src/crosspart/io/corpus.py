@@ -108,9 +108,10 @@ def read_corpus(
     else:
         raise ValueError(f"{path} is not a corpus: give a folder of .txt files, or a .csv, .tsv or .jsonl table")
     if not corpus.documents:
+        needs = ".txt files, in a sub-folder for each source or author" if path.is_dir() else "rows with text"
         skipped = "".join(f"; skipped {name} ({reason})" for name, reason in corpus.skipped[:3])
         raise ValueError(
-            f"{path} has no texts: it needs .txt files, in a sub-folder for each source or author{skipped}"
+            f"{path} has no texts: it needs {needs}{skipped}"
         )
     return corpus
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -43,9 +44,9 @@ class Table:
         for label in dict.fromkeys(labels):
             if label in ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL"):
                 raise self.fault(labels.index(label), f"the {what} is missing")
-            other = spellings.setdefault(label.casefold(), label)
+            other = spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
             if other != label:
-                raise self.fault(labels.index(label), f"the {what} {label!r} differs from {other!r} only in case")
+                raise self.fault(labels.index(label), f"the {what} {label!r} differs from {other!r} only in case or typing")
         return labels
 
 
