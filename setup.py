@@ -28,7 +28,8 @@ class BuildExtensions(build_ext):
         for extension in self.extensions:
             extension.extra_compile_args = tuned + compile_openmp + avx2 * extension.name.endswith("avx2")
             extension.extra_link_args = link_openmp
-        self.parallel = self.parallel or os.cpu_count()
+        # Timestamps cannot tell that the flags have changed since the last build.
+        self.force, self.parallel = True, self.parallel or os.cpu_count()
         super().build_extensions()
 
     def openmp_flags(self, msvc):
