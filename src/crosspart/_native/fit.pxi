@@ -52,8 +52,10 @@ cdef Status iterate(State* state, Census census, const Settings* settings, const
         progress = 1 - <double>max(settled - result.n_iter, 0) / ramp if ramp and not revivals else 1
         gather_joint(state, remote)
         # Priors come in late, when there are clusters for them to weigh; earlier they would leave only one.
+        # So do votes by presence; earlier they would let a theme split into a copy for each subset.
         unsettled = clamp(settled - result.n_iter, 0, REVIVAL_ITERATIONS)
-        weigh_subsets(state, settings, 1 - <double>unsettled / REVIVAL_ITERATIONS, automatic)
+        weigh_subsets(state, settings, 1 - <double>unsettled / REVIVAL_ITERATIONS, automatic,
+                      automatic and result.n_iter >= settled)
         state.last_table = last_table if not state.has_side else NULL
         # A few clusters keep up with the cooling unaided; many lag behind it.
         lagging = state.k > 8 and result.n_iter >= 2 and not revivals
@@ -130,7 +132,7 @@ cdef Status step_centroids(const Problem* problem, const Settings* settings, con
         state.beta = min(settings.beta, HIGHEST_BETA)
         start_membership(&state, settings.start, settings.seed)
         sum_joint(&state)
-        weigh_subsets(&state, settings, 1, False)
+        weigh_subsets(&state, settings, 1, False, False)
         update_centroids(&state)
         export_centroids(&state, centroids)
     empty_arena(&state.arena)

@@ -36,7 +36,8 @@ cdef void share_out(State* state) noexcept nogil:
 
 
 cdef void weigh_subsets(State* state, const Settings* settings, double prior_weight,
-                        bint automatic) noexcept nogil:
+                        bint automatic,
+                        bint follow_presence) noexcept nogil:
     """Derive from p(c, w) all that the two passes need about subsets and priors."""
     cdef const Problem* problem = state.problem
     cdef int64_t subset, place, width = state.width
@@ -66,10 +67,10 @@ cdef void weigh_subsets(State* state, const Settings* settings, double prior_wei
             state.inverse[place] = <float>(mass / joint) if joint > 0 else 0
             # A subset that hardly has a cluster gets less say in what the cluster is.
             vote = mass / problem.total_mass
-            if automatic and mass > 0:
+            if follow_presence and mass > 0:
                 presence = joint / mass / state.share[c]
-                presence *= presence
-                vote *= presence / (presence + 0.25) + 1e-9
+                presence *= presence * presence
+                vote *= presence / (presence + 0.2) + 1e-9
             state.votes[place] = <float>vote
             total += vote
         for subset in range(problem.n_subsets):

@@ -92,7 +92,10 @@ class Attributor(Model):
         paper = self.model != "default"
         # Vowel signs are an editor's choice more often than an author's. The paper keeps them.
         vocalised = not paper and any(
-            sign in text for text in texts if isinstance(text, str) and not text.isascii() for sign in "\u064e\u064f\u0650\u0651\u064b"
+            sign in text
+            for text in texts
+            if isinstance(text, str) and not text.isascii()
+            for sign in "\u064e\u064f\u0650\u0651\u064b"
         )
         return Chunks.read(texts, size, respeller(self.normalize, self.stem, vocalised), paper, self.n_threads, names)
 

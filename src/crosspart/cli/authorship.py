@@ -101,7 +101,10 @@ def attribute(
     try:
         texts, names = _read_queries(queries, text_encoding or encoding)
     except UnicodeError as error:
-        raise ValueError(f"{error}; --text-encoding applies to the TEXT files alone") from None
+        fault = str(error).rpartition(";")[0]
+        raise ValueError(
+            f"{fault}; name its encoding, such as cp1256, with --text-encoding, or with --encoding if KNOWN has it too"
+        ) from None
     if model:
         from crosspart.storage import load_plain
 
@@ -114,6 +117,8 @@ def attribute(
         except UnicodeError as error:
             raise ValueError(f"{error}; if only the TEXT files need one, use --text-encoding") from None
         terminal.note(known)
+        if encoding and not text_encoding:
+            terminal.note(f"KNOWN was read as {encoding} too. For the TEXT files alone, use --text-encoding.")
         attributor.fit(known.texts, known.subsets, known.names)
     for note in attributor.notes_:
         terminal.note(f"Note: {note}")

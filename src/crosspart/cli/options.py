@@ -23,7 +23,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON inste
 out = click.option("-o", "--out", type=click.Path(file_okay=False, path_type=Path), help="Folder for the result files.")
 seed = click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, help="Seed of the random choices.")
 threads = click.option("--threads", type=click.IntRange(1, 1024), help="Threads to use.  [default: all allowed]")
-encoding = click.option("--encoding", help="Encoding of text files that are not UTF-8, such as cp1252 or cp1256.")
+encoding = click.option("--encoding", help="Encoding of all text files, such as cp1252 or cp1256.  [default: utf-8]")
 common = together(out, as_json, encoding, seed, threads)
 columns = together(
     click.option("--text-column", help="In a table, the column of texts.  [default: text]"),

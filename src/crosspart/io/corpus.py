@@ -110,9 +110,7 @@ def read_corpus(
     if not corpus.documents:
         needs = ".txt files, in a sub-folder for each source or author" if path.is_dir() else "rows with text"
         skipped = "".join(f"; skipped {name} ({reason})" for name, reason in corpus.skipped[:3])
-        raise ValueError(
-            f"{path} has no texts: it needs {needs}{skipped}"
-        )
+        raise ValueError(f"{path} has no texts: it needs {needs}{skipped}")
     return corpus
 
 

@@ -46,7 +46,9 @@ class Table:
                 raise self.fault(labels.index(label), f"the {what} is missing")
             other = spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
             if other != label:
-                raise self.fault(labels.index(label), f"the {what} {label!r} differs from {other!r} only in case or typing")
+                raise self.fault(
+                    labels.index(label), f"the {what} {label!r} differs from {other!r} only in case or typing"
+                )
         return labels
 
 
