@@ -7,14 +7,16 @@ import tempfile
 from pathlib import Path
 
 import cluster_peers as peers
-from harness import alone, duration, matrix, race, ratio, seconds, table
+import numpy as np
+from harness import MATRICES, alone, duration, matrix, race, ratio, seconds, table
 from joblib import Parallel, delayed, parallel_config
 from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics import adjusted_mutual_info_score as ami
 from sklearn.pipeline import make_pipeline
 
-from crosspart import CrossPartition, InformationBottleneck, fit_many, load, save
+from crosspart import CrossPartition, InformationBottleneck, anneal, fit_many, load, save
 from crosspart.datasets import make_documents
 
 
@@ -62,6 +64,20 @@ def single_calls():
         yield race("`load`, against pickle", lambda: load(path), lambda: pickle.loads(pickled.read_bytes()))
 
 
+def annealing():
+    def row(name):
+        X, subsets, themes = matrix(name)
+        ways = [
+            lambda seed=0: anneal(CrossPartition(random_state=seed), X, subsets=subsets),
+            lambda seed=0: {k: CrossPartition(k, random_state=seed).fit(X, subsets=subsets) for k in range(2, 17)},
+        ]
+        scores = [np.mean([ami(themes, m.labels_) for seed in range(3) for m in way(seed).values()]) for way in ways]
+        return [name, *(duration(seconds(way)) for way in ways), *scores]
+
+    header = ["2 to 16 clusters", "`anneal`", "15 fits", "mean AMI, `anneal`", "mean AMI, 15 fits"]
+    return table(header, map(row, MATRICES[:4] + MATRICES[5:6]))
+
+
 def tables():
     header = [
         "200 problems, k = 5",
@@ -71,6 +87,7 @@ def tables():
         "loop of sIB",
     ]
     yield table(header, [throughput(200, 300, 100), throughput(400, 7000, 600)])
+    yield annealing()
     yield table(["Small problems from a generator", "time", "peak memory added"], map(streaming, [1000, 100_000]))
     yield table(["news_sources, k = 8", "crosspart", "tf-idf + KMeans", "ratio"], single_calls())
     ours, floor = (

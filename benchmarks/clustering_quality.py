@@ -5,7 +5,7 @@ from itertools import combinations
 
 import cluster_peers as peers
 import numpy as np
-from harness import MATRICES, duration, matrix, seconds, table
+from harness import MATRICES, matrix, table
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
 from crosspart import CrossPartition, InformationBottleneck, anneal
@@ -77,22 +77,7 @@ def variants():
     )
 
 
-def annealing():
-    def row(name):
-        X, subsets, themes = matrix(name)
-        ways = [
-            lambda seed=0: anneal(CrossPartition(random_state=seed), X, subsets=subsets),
-            lambda seed=0: {k: CrossPartition(k, random_state=seed).fit(X, subsets=subsets) for k in range(2, 17)},
-        ]
-        scores = [np.mean([ami(themes, m.labels_) for seed in range(3) for m in way(seed).values()]) for way in ways]
-        return [name, *(duration(seconds(way)) for way in ways), *scores]
-
-    header = ["2 to 16 clusters", "`anneal`", "15 fits", "mean AMI, `anneal`", "mean AMI, 15 fits"]
-    return table(header, map(row, MATRICES[:4] + MATRICES[5:6]))
-
-
 def tables():
     yield ami_table("AMI", METHODS, False)
     yield ami_table("AMI, cells emptied", ["crosspart", "centred LSA", "Harmony"], True)
     yield variants()
-    yield annealing()

@@ -32,18 +32,27 @@ cdef enum:
 cdef uint64_t* CHARACTERS = <uint64_t*>calloc(2 * 0x110000, sizeof(uint64_t))
 
 SPACELESS = ("CJK ", "HIRAGANA", "THAI CHAR", "LAO ", "KHMER ", "MYANMAR ", "IDEOGRAPHIC", "YI SYL")
-# NFKC would put these presentation forms of Arabic vowels on a space or a tatweel, and so split their word.
-CARRIED_VOWELS = {
-    code: unicodedata.normalize("NFKC", chr(code)).lstrip(" \u0640")
-    for code in [*range(0xFC5E, 0xFC64), *range(0xFCF2, 0xFCF5), *range(0xFE70, 0xFE80)]
-}
 APOSTROPHES = "\u2019\u2018\u02bc"
+
+
+class Decompositions(dict):
+    """A `str.translate` table. Left to expand a text itself, `unicodedata` grows its buffer ten places at a time."""
+
+    def __missing__(self, code):
+        parts = unicodedata.normalize("NFKD", chr(code))
+        # Presentation forms of Arabic vowels come on a space or a tatweel, which would split their word.
+        carried = 0xFC5E <= code <= 0xFE7F and "\u064b" <= parts[1:2] <= "\u0652"
+        self[code] = parts.lstrip(" \u0640") if carried else parts
+        return self[code]
+
+
+DECOMPOSITIONS = Decompositions()
 
 
 def fold(str text, bint lowercase):
     """The normal form of a word, or of any text."""
     if not unicodedata.is_normalized("NFKC", text):
-        text = unicodedata.normalize("NFKC", text.translate(CARRIED_VOWELS))
+        text = unicodedata.normalize("NFKC", text.translate(DECOMPOSITIONS))
     return unicodedata.normalize("NFC", text.lower()) if lowercase else text
 
 
