@@ -82,6 +82,16 @@ def test_blocks_give_the_local_fit(client, model):
     assert_array_equal(model.predict(X, subsets=subsets), model.labels_)
 
 
+def test_blocks_with_soft_subsets_or_bad_rows(client):
+    X, subsets, _ = make_documents(3000, random_state=1)
+    soft = 0.8 * np.eye(3)[subsets] + 0.2 * np.eye(3)[np.arange(3000) % 3]
+    local, spread = (CrossPartition(5, random_state=0).fit(one, subsets=soft) for one in (X, in_blocks(X)))
+    assert_allclose(spread.membership_, local.membership_, atol=1e-3)
+    X.data[-1] = -1
+    with pytest.raises(ValueError, match=r"counting from row 2100: Negative.*row 899"):
+        CrossPartition(5).fit(in_blocks(X), subsets=subsets)
+
+
 def test_a_worker_killed_during_a_fit_changes_nothing(client, monkeypatch):
     X, subsets, _ = make_documents(3000, random_state=1)
     model = CrossPartition(5, random_state=0, verbose=1)

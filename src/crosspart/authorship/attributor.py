@@ -1,6 +1,7 @@
 """Attributor: known texts in, verdicts out."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from heapq import nlargest, nsmallest
 from itertools import pairwise
 from typing import Any, Self, overload
@@ -8,6 +9,7 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 from crosspart.authorship import verdicts
 from crosspart.authorship.methods import LONG_CHUNKS, Judge, Observed, PaperChoice, averaging
@@ -24,6 +26,11 @@ MODELS = ("default", *PAPER_MODELS)
 MAX_AUTHORS = 5000
 N_EVIDENCE = 12
 CHARACTERS_AT_ONCE = 2**24
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def label_texts(
@@ -128,7 +135,10 @@ class Attributor(Model):
                 chunks, self.function_words, respeller(self.normalize, self.stem), self.model == "simple"
             )
             choice = PaperChoice(self.model, space, self.selection, self.n_selected)
-        self._judge, self._chunk_words, self.classes_ = Judge.train(chunks, plan, choice), size, classes
+        # The products are small, and idle BLAS threads would spin on the cores that the kernels need.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            self._judge = Judge.train(chunks, plan, choice)
+        self._chunk_words, self.classes_ = size, classes
         self.notes_ = [
             f"{name} has only {total:,.0f} words of known text"
             for name, total in zip(classes, totals, strict=True)

@@ -4,7 +4,7 @@ import warnings
 from collections import deque
 from collections.abc import Iterator
 from copy import deepcopy
-from itertools import count, pairwise
+from itertools import count, pairwise, repeat
 from types import SimpleNamespace
 from typing import Any
 
@@ -21,11 +21,11 @@ from crosspart.kernels.shards import Coordinator, Rows, Shard, Start, choose_col
 QUEUED_PER_THREAD = 4
 
 
-def _submit(client: Any, function: Any, *arguments: Any) -> Any:
+def _submit(client: Any, function: Any, *arguments: Any, home: str | None = None) -> Any:
     # Data goes in the task itself, not by `scatter`, so that Dask can send it again if a worker dies.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(function, *arguments, pure=False)
+        return client.submit(function, *arguments, pure=False, workers=home and [home], allow_other_workers=bool(home))
 
 
 def run_jobs(jobs: Iterator[Any], client: Any) -> Iterator[Any]:
@@ -94,42 +94,39 @@ class _BlockFit:
             return (first_row, self.subsets and self.subsets.take(rows), None if weights is None else weights[rows])
 
         blocks, edges = client.compute(X.to_delayed().ravel().tolist()), np.cumsum([0, *X.chunks[0]])
-        n_shards = max(len(client.nthreads()), 1)
+        client.wait_for_workers(1)
+        self.homes = sorted(client.nthreads())
+        n_shards = len(self.homes)
         cuts = np.unique(np.searchsorted(edges, np.linspace(0, n_rows, n_shards + 1)))
         self.spans = [slice(int(edges[first]), int(edges[end])) for first, end in pairwise(cuts)]
         self.rows = [
-            _submit(client, _rows, _boxed(describe(span, span.start)), *blocks[first:end])
-            for span, (first, end) in zip(self.spans, pairwise(cuts), strict=True)
+            _submit(client, _rows, _boxed(describe(span, span.start)), *blocks[first:end], home=home)
+            for span, (first, end), home in zip(self.spans, pairwise(cuts), self.homes, strict=False)
         ]
-        surveys = client.gather([_submit(client, _survey, rows, model.n_threads) for rows in self.rows])
+        surveys = client.gather(self._on_each(_survey, self.rows, repeat(model.n_threads)))
         how |= {"needed": 1, "column_weights": choose_columns(surveys, needed, how["weighting"] == "log-idf")}
         if not how["column_weights"].any():
             raise no_features(needed)
         used = np.flatnonzero(np.concatenate([survey.used for survey in surveys]))
         self.n_used_rows, sampled = len(used), used[_core.sampled_ranks(len(used))]
-        self.shards = [
-            _submit(
-                client,
-                _shard,
-                rows,
-                _boxed((how, self.settings, int(np.searchsorted(used, span.start)), model.n_threads)),
-            )
-            for rows, span in zip(self.rows, self.spans, strict=True)
-        ]
-        layouts = client.gather(
-            [
-                _submit(client, Shard.layout, shard, sampled - span.start)
-                for shard, span in zip(self.shards, self.spans, strict=True)
-            ]
+        ranks = np.searchsorted(used, [span.start for span in self.spans]).tolist()
+        self.shards = self._on_each(
+            _shard, self.rows, [_boxed((how, self.settings, rank, model.n_threads)) for rank in ranks]
         )
+        layouts = client.gather(self._on_each(Shard.layout, self.shards, [sampled - span.start for span in self.spans]))
         self.row_weight = np.concatenate([layout.row_weight for layout in layouts])
         mass = self.row_weight.astype(np.float64)
         subset_mass = np.array([mass.sum()]) if self.subsets is None else mass @ self.subsets.to_matrix()
         sample = Rows([layout.sample for layout in layouts], *describe(sampled, 0))
         self.coordinator = Coordinator(layouts, sample, how, subset_mass, kernels.thread_count(model.n_threads))
         self.vocabulary = self.coordinator.problem.vocabulary
-        self.places = [self._send(self.coordinator.places(layout)) for layout in layouts]
+        self.places = self._on_each(_unwrap, [_boxed(self.coordinator.places(layout)) for layout in layouts])
         self._steps = count()
+
+    def _on_each(self, function: Any, *arguments: Any) -> list[Any]:
+        """One task for each shard, on the shard's own worker while that lives. Unguided, Dask stacks them on one."""
+        calls = zip(self.homes, *arguments, strict=False)
+        return [_submit(self.client, function, *call, home=home) for home, *call in calls]
 
     def _send(self, value: Any) -> Any:
         return _submit(self.client, _unwrap, _boxed(value))
@@ -145,22 +142,20 @@ class _BlockFit:
                 sources[:] = [self._send(Start(seed, None if init is None else init[span])) for span in self.spans]
             else:
                 sources[:] = [self._send(deepcopy(centroids))] * len(self.shards)
-            steps = [
-                _submit(self.client, Shard.step, shard, number, source, before, places, len(self.coordinator.keys))
-                for shard, source, before, places in zip(self.shards, sources, previous, self.places, strict=True)
-            ]
+            n_cells = repeat(len(self.coordinator.keys))
+            steps = self._on_each(Shard.step, self.shards, repeat(number), sources, previous, self.places, n_cells)
             return self.client.gather(steps)
 
         fit = self.coordinator.fit(self.settings, seed, gather, progress)
         final, in_sample = self._send(fit.centroids), len(np.unique(fit.labels))
-        answers = self.client.gather([_submit(self.client, Shard.answers, shard, final) for shard in self.shards])
+        answers = self.client.gather(self._on_each(Shard.answers, self.shards, repeat(final)))
         fit.membership, fit.labels = (np.concatenate(parts) for parts in zip(*answers, strict=True))
         fit.n_distinct += max(int(np.count_nonzero(np.bincount(fit.labels))) - in_sample, 0)
         return fit
 
     def predict(self, centroids: kernels.Centroids) -> Any:
         model = _boxed((self.vocabulary, centroids))
-        return np.concatenate(self.client.gather([_submit(self.client, _predict, rows, model) for rows in self.rows]))
+        return np.concatenate(self.client.gather(self._on_each(_predict, self.rows, repeat(model))))
 
 
 def fit_blocks(model: Any, X: Any, subsets: Any, sample_weight: Any) -> None:

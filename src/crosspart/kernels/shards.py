@@ -1,6 +1,7 @@
 """The two sides of a fit over shards of rows: a Shard does the passes, and a Coordinator adds them up."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from crosspart import _core
+from crosspart.kernels.bayes import Reading, class_counts
 from crosspart.kernels.clustering import Centroids, Fit, Progress, Settings
 from crosspart.kernels.labels import Subsets
 from crosspart.kernels.matrix import to_csr
@@ -59,23 +61,43 @@ class Rows:
         parts = [to_csr(block) if sparse.issparse(block) else sparse.csr_array(block) for block in self.blocks]
         return parts[0] if len(parts) == 1 else sparse.csr_array(sparse.vstack(parts, format="csr"))
 
-    def prepare(self, matrix: Any, n_threads: int, **how: Any) -> Problem:
+    @contextmanager
+    def _naming_rows(self) -> Iterator[None]:
         try:
-            return prepare_scaled(matrix, self.subsets, self.weights, n_threads=n_threads, **how)
+            yield
         except ValueError as error:
             raise ValueError(f"counting from row {self.first_row}: {error}") from None
 
+    def prepare(self, matrix: Any, n_threads: int, **how: Any) -> Problem:
+        with self._naming_rows():
+            return prepare_scaled(matrix, self.subsets, self.weights, n_threads=n_threads, **how)
+
     def survey(self, n_threads: int) -> Survey:
         matrix = self.matrix()
-        every_column = np.ones(matrix.shape[1], np.float32)
-        problem = self.prepare(
-            matrix, n_threads, weighting="counts", smoothing=0, needed=1, pooled=False, column_weights=every_column
-        )
-        subset, column, presence, _ = problem.cells
-        table = sparse.csr_array(
-            (presence.astype(np.float64), (subset, column)), shape=(problem.n_subsets, matrix.shape[1])
-        )
-        return Survey(table, problem.row_weight > 0)
+        used = matrix.sum(axis=1) != 0
+        used &= self.weights is None or self.weights > 0
+        shares = sparse.csr_array(np.ones((len(used), 1))) if self.subsets is None else self.subsets.to_matrix()
+        # Counting takes one subset a row, so a soft pre-partition needs a pass for each subset that a row can have.
+        n_shares, step = np.diff(shares.indptr), max(2**22 // matrix.shape[1], 1)
+        parts = []
+        for first in range(0, shares.shape[1], step):
+            presence = np.zeros((min(step, shares.shape[1] - first), matrix.shape[1]))
+            for turn in range(n_shares.max()):
+                place = shares.indptr[:-1] + np.minimum(turn, n_shares - 1)
+                subset = shares.indices[place] - first
+                labels = np.where(used & (turn < n_shares) & (subset < len(presence)), subset, -1)
+                with self._naming_rows():
+                    class_counts(
+                        matrix,
+                        labels,
+                        len(presence),
+                        reading=Reading("presence"),
+                        sample_weight=shares.data[place],
+                        out=presence,
+                        n_threads=n_threads,
+                    )
+            parts.append(sparse.csr_array(presence))
+        return Survey(sparse.csr_array(sparse.vstack(parts, format="csr")), used)
 
 
 def choose_columns(surveys: Sequence[Survey], needed: int, log_idf: bool) -> NDArray[np.float32]:
