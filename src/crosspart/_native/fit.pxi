@@ -1,15 +1,5 @@
 # A whole fit, and its steps one at a time.
 
-cdef enum:
-    CALM_SKIP = 6
-    MAX_REVIVALS = 4
-    REVIVAL_ITERATIONS = 6
-
-cdef double TWIN_LIKENESS = 0.7
-cdef double FINAL_ENTROPY = 0.15
-cdef double HIGHEST_BETA = 1e20   # keeps beta * score within float32
-
-
 cdef bint settings_fit(const Settings* settings) noexcept nogil:
     return (0 <= settings.beta and 0 < settings.eta <= 1000 and 0 <= settings.gamma <= 1000
             and settings.max_iter >= 1 and settings.ramp >= 0 and 0 < settings.start_entropy < 1)
@@ -29,56 +19,18 @@ cdef void gather_joint(State* state, const Remote* remote) noexcept nogil:
         memcpy(state.joint + subset * state.width, remote.joint + subset * state.k, state.k * sizeof(double))
 
 
-cdef Status iterate(State* state, Census census, const Settings* settings, const Remote* remote,
-                    Result* result) noexcept nogil:
+cdef Status iterate(State* state, Schedule* schedule, const Remote* remote, Result* result) noexcept nogil:
     cdef const Problem* problem = state.problem
-    cdef bint automatic = settings.beta == 0 and state.k > 1
-    cdef int ramp = min(settings.ramp, 2 * settings.max_iter // 3) if automatic else 0
-    cdef int settled = ramp, revivals = 0, n_spare
-    cdef bint changed, lagging
-    cdef int64_t unsettled
-    cdef double progress, change, spread, target, lowest = 0
-    cdef double highest = 1e5 if problem.pooled else 1e5 / settings.eta
-    cdef float* last_table = NULL
-    cdef Sample sample
-    if automatic:
-        last_table = <float*>take(&state.arena, problem.n_features * state.width, sizeof(float))
-        if open_sample(&sample, state) != OK:
-            return NO_MEMORY
-    state.beta = 50 if settings.beta == 0 else min(settings.beta, HIGHEST_BETA)
+    cdef const Settings* settings = schedule.settings
+    cdef double change, spread
     start_membership(state, settings.start, settings.seed)
     result.converged, result.n_iter = False, 0
     while result.n_iter < settings.max_iter and not result.converged:
-        progress = 1 - <double>max(settled - result.n_iter, 0) / ramp if ramp and not revivals else 1
         gather_joint(state, remote)
-        # Priors come in late, when there are clusters for them to weigh; earlier they would leave only one.
-        # So do votes by presence; earlier they would let a theme split into a copy for each subset.
-        unsettled = clamp(settled - result.n_iter, 0, REVIVAL_ITERATIONS)
-        weigh_subsets(state, settings, 1 - <double>unsettled / REVIVAL_ITERATIONS, automatic,
-                      automatic and result.n_iter >= settled)
-        state.last_table = last_table if not state.has_side else NULL
-        # A few clusters keep up with the cooling unaided; many lag behind it.
-        lagging = state.k > 8 and result.n_iter >= 2 and not revivals
-        state.momentum = 0.8 if result.n_iter > settled else 0.5 if lagging else 0
+        before_centroids(schedule, state, result.n_iter)
         update_centroids(state)
         score_rows(state)
-        if automatic and result.n_iter <= settled:
-            target = settings.start_entropy + (FINAL_ENTROPY - settings.start_entropy) * progress
-            solve_beta(state, &sample, target * 0.6 ** revivals, highest)
-            state.beta = max(state.beta, lowest)
-            if progress < 1:
-                changed = relabel(state, &sample)
-                if progress >= 0.4 and not problem.pooled:
-                    correct_lean(state, &sample)
-                # While no row changes sides, cooling slowly gains nothing.
-                if not changed:
-                    settled = max(settled - CALM_SKIP, result.n_iter + 1)
-            if (result.n_iter == settled > 0 and revivals < MAX_REVIVALS
-                    and settled + 2 * REVIVAL_ITERATIONS < settings.max_iter and 8 * state.k <= SAMPLE_ROWS):
-                n_spare = count_spare(state, census, sample.rows, sample.size, TWIN_LIKENESS)
-                if 0 < n_spare < state.k:
-                    revive(state, &sample, census.spare, n_spare, scramble(settings.seed + settled))
-                    settled, revivals, lowest = settled + REVIVAL_ITERATIONS, revivals + 1, state.beta
+        before_assignment(schedule, state, result.n_iter)
         assign_rows(state)
         if remote != NULL:
             export_centroids(state, result.centroids)
@@ -89,7 +41,8 @@ cdef Status iterate(State* state, Census census, const Settings* settings, const
         # move very little and still be on its way.
         change, spread = state.totals.change / problem.total_mass, state.totals.peak / problem.total_mass
         spread -= state.share[position_of_largest(<const double*>state.share, state.k)]
-        result.converged = result.n_iter > settled and settings.tol > 0 and change <= settings.tol * spread + 1e-7
+        result.converged = (result.n_iter > schedule.settled and settings.tol > 0
+                            and change <= settings.tol * spread + 1e-7)
         if settings.watch != NULL and settings.watch(settings.watcher, result.n_iter, state.beta, change):
             return STOPPED
     return OK
@@ -99,21 +52,20 @@ cdef Status fit_problem(const Problem* problem, const Settings* settings, const 
                         int n_threads) noexcept nogil:
     cdef State state
     cdef Status status = open_state(&state, problem, settings.n_clusters, n_threads)
-    cdef Census census
-    if status == OK:
-        census = open_census(&state)
-        status = NO_MEMORY if state.arena.failed else OK
+    cdef Schedule schedule
     if not (settings_fit(settings) and centroids_fit(result.centroids, problem, settings.n_clusters)):
         status = BAD_ARGUMENT
     if status == OK:
-        status = iterate(&state, census, settings, remote, result)
+        status = open_schedule(&schedule, &state, settings)
+    if status == OK:
+        status = iterate(&state, &schedule, remote, result)
     if status == OK:
         gather_joint(&state, remote)
         share_out(&state)
         export_membership(&state, result.membership, result.labels)
         result.score = state.totals.score / problem.total_mass - export_centroids(&state, result.centroids)
         result.beta = state.beta
-        result.n_distinct = state.k - count_spare(&state, census, NULL, problem.n_rows, 0.95)
+        result.n_distinct = state.k - count_spare(&state, schedule.census, NULL, problem.n_rows, 0.95)
     empty_arena(&state.arena)
     return status
 

@@ -225,10 +225,13 @@ cdef class Lexicon:
         self.check()
         return id
 
-    cdef object absorb(self, const Interner* other):
-        """Add another table's strings, and return the id here of each."""
+    cdef object absorb(self, Interner* other):
+        """Take over a thread's strings, and return the id here of each."""
         cdef int64_t id, length
         cdef const uint8_t* data
+        if self.table.size == 0:
+            self.table, other[0] = other[0], self.table
+            return np.arange(self.table.size, dtype=np.int32)
         mapping = np.empty(other.size, np.int32)
         cdef int32_t[::1] ids = mapping
         with nogil:

@@ -43,7 +43,7 @@ cdef inline void count_grams(const Grams* grams, Counter* counter, const int64_t
             id = counter.shorter[id]
 
 
-cdef inline bint make_room(Counter* counter, int64_t n_bytes, int64_t n_units) noexcept nogil:
+cdef inline bint reserve_spelling(Counter* counter, int64_t n_bytes, int64_t n_units) noexcept nogil:
     if not (reserve(<void**>&counter.text, &counter.text_capacity, n_bytes + 2 * KEY_SLACK, 1)
             and reserve(<void**>&counter.starts, &counter.starts_capacity, n_units + 4, sizeof(int64_t))):
         counter.failed = True
@@ -59,7 +59,7 @@ cdef void count_word_grams(void* job, int64_t row, Counter* counter) noexcept no
         id = grams.stream.tokens[place] & ID_MASK
         if grams.stream.column_of[id] >= 0:
             word = string_of(grams.words, id, &length)
-            if not make_room(counter, size + length, n_units):
+            if not reserve_spelling(counter, size + length, n_units):
                 return
             memcpy(counter.text + size, word, 16)
             if length > 16:
@@ -74,7 +74,7 @@ cdef void count_word_grams(void* job, int64_t row, Counter* counter) noexcept no
 cdef int64_t spell_out(const Grams* grams, Counter* counter, const unit* text, int64_t length,
                        uint32_t* seen) noexcept nogil:
     """Write the folded characters, each run of white space as one, and return how many there are."""
-    if not make_room(counter, 4 * length + 2, length):
+    if not reserve_spelling(counter, 4 * length + 2, length):
         return 0
     cdef uint8_t* start = counter.text
     cdef uint8_t* out = start
@@ -158,9 +158,7 @@ cdef tuple count_all_grams(RowCounter rows, CountRow count_row, Grams* grams, Le
     rows.count(count_row, grams)
     check_scan(grams.long_word_text)
     if vocabulary is None:
-        merged.table, rows.work.counters[0].grams = rows.work.counters[0].grams, merged.table
-        mappings = [np.arange(merged.table.size)]
-        mappings += [merged.absorb(&rows.work.counters[thread].grams) for thread in range(1, rows.n_threads)]
+        mappings = [merged.absorb(&rows.work.counters[thread].grams) for thread in range(rows.n_threads)]
         vocabulary, rank = merged.in_order()
         rows.relabel([rank[mapping] for mapping in mappings])
     else:

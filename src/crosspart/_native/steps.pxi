@@ -36,8 +36,7 @@ cdef void share_out(State* state) noexcept nogil:
 
 
 cdef void weigh_subsets(State* state, const Settings* settings, double prior_weight,
-                        bint automatic,
-                        bint follow_presence) noexcept nogil:
+                        bint automatic, bint follow_presence) noexcept nogil:
     """Derive from p(c, w) all that the two passes need about subsets and priors."""
     cdef const Problem* problem = state.problem
     cdef int64_t subset, place, width = state.width

@@ -281,9 +281,7 @@ def scan(strings, bint lowercase, bint marks, bint want_places, int n_threads):
             PyErr_CheckSignals()
         for thread in range(n_threads):
             check_interner(&work.scanners[thread].words)
-        merged.table, work.scanners[0].words = work.scanners[0].words, merged.table
-        mappings = [np.arange(merged.table.size)]
-        mappings += [merged.absorb(&work.scanners[thread].words) for thread in range(1, n_threads)]
+        mappings = [merged.absorb(&work.scanners[thread].words) for thread in range(n_threads)]
         lexicon, rank = normal_words(merged, lowercase)
         mappings = [np.append(rank[mapping], np.int32(0)) for mapping in mappings]
         for thread in range(n_threads):
