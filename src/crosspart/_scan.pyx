@@ -9,6 +9,7 @@ import unicodedata
 import numpy as np
 
 include "_native/platform.pxi"
+include "_native/arrays.pxi"
 include "_native/interner.pxi"
 include "_native/characters.pxi"
 include "_native/tokens.pxi"

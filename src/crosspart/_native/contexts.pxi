@@ -17,7 +17,7 @@ cpdef enum Role:
     NUMBER = 2
 
 
-def observe_habits(tokens, starts, ends, const int32_t[::1] column_of not None, const uint8_t[::1] role not None,
+def observe_habits(tokens, starts, ends, column_of, const uint8_t[::1] role not None,
                    int64_t n_columns, int64_t block):
     """For each column, a row of Habit totals over these rows of tokens."""
     cdef Stream stream = view_stream(tokens, starts, ends, column_of)
@@ -25,12 +25,12 @@ def observe_habits(tokens, starts, ends, const int32_t[::1] column_of not None, 
     cdef double[:, ::1] totals = habits
     cdef int32_t[:, ::1] tallies = np.zeros((n_columns + 1, N_HABITS), np.int32)
     cdef int64_t[::1] last_block = np.zeros(n_columns + 1, np.int64), touched = np.zeros(n_columns + 2, np.int64)
-    cdef int64_t n_rows = len(starts), row, start, end, place, n_touched, column, i, n_blocks, part, blocks_seen = 0
+    cdef int64_t row, start, end, place, n_touched, column, i, n_blocks, part, blocks_seen = 0
     cdef int32_t token, following, before, after
     cdef int32_t* counts
     cdef int habit
     with nogil:
-        for row in range(n_rows):
+        for row in range(stream.n_rows):
             start, end, n_touched, before = stream.starts[row], stream.ends[row], 0, 0
             n_blocks = max((end - start) // block, 1)
             for part in range(n_blocks):
@@ -39,7 +39,7 @@ def observe_habits(tokens, starts, ends, const int32_t[::1] column_of not None, 
                                    start + (end - start) * (part + 1) // n_blocks):
                     token = stream.tokens[place]
                     following = stream.tokens[place + 1] if place + 1 < end else SENTENCE_START
-                    column = column_of[token & ID_MASK] + 1
+                    column = stream.column_of[token & ID_MASK] + 1
                     counts, after = &tallies[column, 0], role[following & ID_MASK]
                     touched[n_touched] = column
                     n_touched += counts[<int>COUNT] == 0
@@ -63,26 +63,26 @@ def observe_habits(tokens, starts, ends, const int32_t[::1] column_of not None, 
     return habits[1:]
 
 
-def list_phrases(tokens, starts, ends, const int32_t[::1] column_of not None, const uint8_t[::1] is_content not None):
+def list_phrases(tokens, starts, ends, column_of, const uint8_t[::1] is_content not None):
     """Every unbroken pair of content words, alone or around one other word, as three 21-bit columns plus one."""
     cdef Stream stream = view_stream(tokens, starts, ends, column_of)
     phrases = np.empty(int((ends - starts).sum()) + 1, np.int64)
     cdef int64_t[::1] found = phrases
-    cdef int64_t n_rows = len(starts), row, place, count = 0, last, middle, first
+    cdef int64_t row, place, count = 0, last, middle, first
     cdef int32_t token
     with nogil:
-        for row in range(n_rows):
+        for row in range(stream.n_rows):
             middle = last = 0
             for place in range(stream.starts[row], stream.ends[row]):
                 token = stream.tokens[place]
                 first, middle = middle * (not token & BREAK), last * (not token & BREAK)
-                last = column_of[token & ID_MASK] + 1
+                last = stream.column_of[token & ID_MASK] + 1
                 found[count] = middle << 42 | last if is_content[middle] else first << 42 | middle << 21 | last
                 count += is_content[last] & (is_content[middle] | is_content[first] & (middle > 0))
     return phrases[:count]
 
 
-def find_terms(tokens, starts, ends, const int32_t[::1] first_term not None, const int32_t[::1] next_term not None,
+def find_terms(tokens, starts, ends, first_term, const int32_t[::1] next_term not None,
                const int64_t[::1] word_bounds not None, const int32_t[::1] words not None):
     """Where each term occurs, as (terms, places). `first_term` and `next_term` chain the terms of a first word."""
     cdef Stream stream = view_stream(tokens, starts, ends, first_term)
@@ -90,12 +90,12 @@ def find_terms(tokens, starts, ends, const int32_t[::1] first_term not None, con
     terms, places = np.empty(size, np.int32), np.empty(size, np.int64)
     cdef int32_t[::1] term_view = terms
     cdef int64_t[::1] place_view = places
-    cdef int64_t n_rows = len(starts), row, place, count = 0, length, i
+    cdef int64_t row, place, count = 0, length, i
     cdef int32_t term, token
     with nogil:
-        for row in range(n_rows):
+        for row in range(stream.n_rows):
             for place in range(stream.starts[row], stream.ends[row]):
-                term = first_term[stream.tokens[place] & ID_MASK]
+                term = stream.column_of[stream.tokens[place] & ID_MASK]
                 while term >= 0:
                     length = word_bounds[term + 1] - word_bounds[term]
                     for i in range(1, length):
@@ -141,14 +141,14 @@ cdef void count_window_row(void* job, int64_t row, Counter* counter) noexcept no
     counter.n_touched = local.n_touched
 
 
-def count_windows(const int32_t[::1] tokens not None, const int64_t[::1] places not None,
-                  const int64_t[::1] bounds not None, const int64_t[::1] term_lengths not None,
+def count_windows(const int32_t[::1] tokens not None, places, const int64_t[::1] bounds not None, term_lengths,
                   const int32_t[::1] column_of not None, int64_t n_columns, int reach, int n_threads):
     """For each term, count the words within `reach` of its `places` and in the same sentence."""
-    cdef Windows windows
-    cdef RowCounter rows = RowCounter(np.multiply(bounds, 2 * reach), n_columns, n_threads)
-    if places.shape[0]:
-        windows = Windows(Stream(&tokens[0], tokens.shape[0], &bounds[0], &bounds[1], &column_of[0]), &places[0],
-                          &term_lengths[0], reach)
-        rows.count(count_window_row, &windows)
+    cdef Windows windows = Windows(
+        Stream(&tokens[0], tokens.shape[0], &bounds[0], &bounds[0] + 1, bounds.shape[0] - 1, &column_of[0]),
+        <int64_t*>checked_data(places, INT64, "places"), <int64_t*>checked_data(term_lengths, INT64, "term_lengths"),
+        reach)
+    cdef RowCounter rows = counter_for(&windows.stream, 2 * reach, n_columns, n_threads)
+    rows.clear(NULL, 0)
+    rows.count(count_window_row, &windows)
     return rows.to_csr(False)

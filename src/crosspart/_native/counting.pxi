@@ -54,7 +54,8 @@ cdef inline void tally(Counter* counter, int32_t id) noexcept nogil:
 
 
 cdef bint widen(Counter* counter, int64_t n_ids) noexcept nogil:
-    cdef int32_t* block = <int32_t*>calloc(3 * n_ids + 1, sizeof(int32_t))
+    """Make room for more ids. Their counts are left for the caller to clear."""
+    cdef int32_t* block = <int32_t*>malloc((3 * n_ids + 1) * sizeof(int32_t))
     if block == NULL:
         counter.failed = True
         return False
@@ -130,18 +131,21 @@ cdef class RowCounter:
 
     cdef Counting work
     cdef int n_threads
-    cdef int64_t n_batches
-    cdef object offsets
+    cdef int64_t n_rows, n_batches
 
-    def __cinit__(self, const int64_t[::1] work_before not None, int64_t n_ids, int n_threads):
-        """`work_before` has a running total of each row's work, and the grand total at its end."""
-        cdef int64_t n_rows = work_before.shape[0] - 1, row, first = 0, total = work_before[n_rows] - work_before[0]
+    def __cinit__(self, int64_t n_rows):
+        self.n_rows, self.work.offsets = n_rows, <int64_t*>calloc(n_rows + 1, sizeof(int64_t))
+        if self.work.offsets == NULL:
+            raise MemoryError()
+
+    cdef int share_out(self, int64_t n_ids, int n_threads) except -1:
+        """Cut the rows into batches by the work of each, which `offsets` holds until it is counted."""
+        cdef int64_t row, first = 0, total = 0, size = 0
         cdef int thread
-        self.offsets = np.zeros(n_rows + 1, np.int64)
-        cdef int64_t[::1] offsets = self.offsets
-        n_threads = <int>clamp(min(total // PIECE_CHARACTERS, n_rows), 1, n_threads)
-        self.work.offsets = &offsets[0]
-        self.work.batches = <Batch*>calloc(max(total, 0) // PIECE_CHARACTERS + 2, sizeof(Batch))
+        for row in range(1, self.n_rows + 1):
+            total += self.work.offsets[row]
+        n_threads = <int>clamp(min(total // PIECE_CHARACTERS, self.n_rows), 1, n_threads)
+        self.work.batches = <Batch*>calloc(total // PIECE_CHARACTERS + 1, sizeof(Batch))
         self.work.counters = <Counter*>calloc(n_threads, sizeof(Counter))
         if self.work.batches == NULL or self.work.counters == NULL:
             raise MemoryError()
@@ -149,11 +153,26 @@ cdef class RowCounter:
         for thread in range(n_threads):
             if not widen(self.work.counters + thread, n_ids):
                 raise MemoryError()
-        for row in range(1, n_rows + 1):
-            if row == n_rows or work_before[row] - work_before[first] >= PIECE_CHARACTERS:
+        for row in range(1, self.n_rows + 1):
+            size += self.work.offsets[row]
+            if row == self.n_rows or size >= PIECE_CHARACTERS:
                 self.work.batches[self.n_batches].first_row = first
                 self.work.batches[self.n_batches].end_row = first = row
-                self.n_batches += 1
+                self.n_batches, size = self.n_batches + 1, 0
+        return 0
+
+    cdef void clear(self, const int32_t* ids, int64_t n_ids) noexcept:
+        """Zero the counts of these ids, or of all if `ids` is NULL. A short text needs few of a large vocabulary's."""
+        cdef Counter* counter
+        cdef int64_t i
+        cdef int thread
+        for thread in range(self.n_threads):
+            counter = self.work.counters + thread
+            if ids == NULL or 16 * n_ids > counter.capacity:
+                memset(counter.counts, 0, counter.capacity * sizeof(int32_t))
+                continue
+            for i in range(n_ids):
+                counter.counts[max(ids[i], 0)] = 0
 
     def __dealloc__(self):
         cdef int64_t index
@@ -164,6 +183,7 @@ cdef class RowCounter:
             free(self.work.counters[index].text)
             free(self.work.counters[index].starts)
             free_interner(&self.work.counters[index].grams)
+        free(self.work.offsets)
         free(self.work.batches)
         free(self.work.counters)
 
@@ -185,28 +205,27 @@ cdef class RowCounter:
         return 0
 
     cdef int relabel(self, list columns_by_thread) except -1:
-        cdef const int32_t[::1] column_of
         cdef int thread
-        columns_by_thread = [np.append(columns, np.int32(0)) for columns in columns_by_thread]
         for thread in range(self.n_threads):
-            column_of = columns_by_thread[thread]
-            self.work.counters[thread].column_of = &column_of[0]
+            self.work.counters[thread].column_of = <int32_t*>data_of(columns_by_thread[thread])
         with nogil:
             run_tasks(relabel_batch, &self.work, self.n_batches, self.n_threads)
         return 0
 
     cdef tuple to_csr(self, bint binary):
         """The data, indices and indptr."""
-        np.cumsum(self.offsets, out=self.offsets)
-        size = self.offsets[len(self.offsets) - 1]
-        values, columns = np.empty(size, np.int64), np.empty(size, np.int32)
-        cdef int64_t[::1] value_view = values
-        cdef int32_t[::1] column_view = columns
-        if size:
-            self.work.binary, self.work.values, self.work.columns = binary, &value_view[0], &column_view[0]
-            with nogil:
-                run_tasks(write_batch, &self.work, self.n_batches, self.n_threads)
-        return values, columns, self.offsets.astype(np.int32) if size < 2**31 else self.offsets
+        cdef int64_t* offsets = self.work.offsets
+        cdef int64_t row
+        for row in range(self.n_rows):
+            offsets[row + 1] += offsets[row]
+        cdef int64_t size = offsets[self.n_rows]
+        values, columns, indptr = np.empty(size, INT64), np.empty(size, INT32), np.empty(self.n_rows + 1, INT64)
+        memcpy(data_of(indptr), offsets, (self.n_rows + 1) * sizeof(int64_t))
+        self.work.binary = binary
+        self.work.values, self.work.columns = <int64_t*>data_of(values), <int32_t*>data_of(columns)
+        with nogil:
+            run_tasks(write_batch, &self.work, self.n_batches, self.n_threads)
+        return (values, columns, indptr.astype(INT32)) if size >> 31 == 0 else (values, columns.astype(INT64), indptr)
 
 
 cdef struct Stream:
@@ -215,29 +234,30 @@ cdef struct Stream:
     int64_t n_tokens
     const int64_t* starts
     const int64_t* ends
+    int64_t n_rows
     const int32_t* column_of
 
 
-cdef Stream view_stream(const int32_t[::1] tokens, const int64_t[::1] starts, const int64_t[::1] ends,
-                        const int32_t[::1] column_of) except *:
-    cdef Stream stream = Stream(NULL, tokens.shape[0], NULL, NULL, NULL)
+cdef Stream view_stream(tokens, starts, ends, column_of) except *:
+    cdef Stream stream = Stream(
+        <int32_t*>checked_data(tokens, INT32, "tokens"), len(tokens), <int64_t*>checked_data(starts, INT64, "starts"),
+        <int64_t*>checked_data(ends, INT64, "ends"), len(starts), <int32_t*>checked_data(column_of, INT32, "column_of"))
     cdef int64_t row
-    if starts.shape[0] != ends.shape[0]:
+    if len(ends) != stream.n_rows:
         raise ValueError("starts and ends differ in length")
-    for row in range(starts.shape[0]):
-        if not 0 <= starts[row] <= ends[row] <= stream.n_tokens:
+    for row in range(stream.n_rows):
+        if not 0 <= stream.starts[row] <= stream.ends[row] <= stream.n_tokens:
             raise ValueError(f"row {row} reaches outside the tokens")
-    if starts.shape[0]:
-        stream.starts, stream.ends = &starts[0], &ends[0]
-    if stream.n_tokens:
-        stream.tokens, stream.column_of = &tokens[0], &column_of[0]
     return stream
 
 
-cdef object running_total(sizes):
-    total = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=total[1:])
-    return total
+cdef RowCounter counter_for(const Stream* stream, int64_t token_work, int64_t n_ids, int n_threads):
+    cdef RowCounter rows = RowCounter(stream.n_rows)
+    cdef int64_t row
+    for row in range(stream.n_rows):
+        rows.work.offsets[row + 1] = token_work * (stream.ends[row] - stream.starts[row])
+    rows.share_out(n_ids, n_threads)
+    return rows
 
 
 cdef void count_word_row(void* job, int64_t row, Counter* counter) noexcept nogil:
@@ -255,6 +275,7 @@ cdef void count_word_row(void* job, int64_t row, Counter* counter) noexcept nogi
 def count_words(tokens, starts, ends, column_of, int64_t n_columns, bint binary, int n_threads):
     """Count each row's tokens under `column_of`, which must have a place for every id."""
     cdef Stream stream = view_stream(tokens, starts, ends, column_of)
-    cdef RowCounter rows = RowCounter(running_total(ends - starts), n_columns, n_threads)
+    cdef RowCounter rows = counter_for(&stream, 1, n_columns, n_threads)
+    rows.clear(stream.column_of, len(column_of))
     rows.count(count_word_row, &stream)
     return rows.to_csr(binary)

@@ -231,9 +231,9 @@ cdef class Lexicon:
         cdef const uint8_t* data
         if self.table.size == 0:
             self.table, other[0] = other[0], self.table
-            return np.arange(self.table.size, dtype=np.int32)
-        mapping = np.empty(other.size, np.int32)
-        cdef int32_t[::1] ids = mapping
+            return np.arange(0, self.table.size, 1, INT32)
+        mapping = np.empty(other.size, INT32)
+        cdef int32_t* ids = <int32_t*>data_of(mapping)
         with nogil:
             if self.table.capacity >= other.size or rehash(&self.table, other.size):
                 for id in range(other.size):
@@ -245,8 +245,8 @@ cdef class Lexicon:
     cdef object look_up(self, const Interner* other):
         cdef int64_t id, length
         cdef const uint8_t* data
-        mapping = np.empty(other.size, np.int32)
-        cdef int32_t[::1] ids = mapping
+        mapping = np.empty(other.size, INT32)
+        cdef int32_t* ids = <int32_t*>data_of(mapping)
         with nogil:
             for id in range(other.size):
                 data = string_of(other, id, &length)

@@ -19,6 +19,7 @@ cdef int32_t add_gram(const Grams* grams, Counter* counter, const int64_t* start
     if id == known:
         if id >= counter.capacity and not widen(counter, 2 * counter.capacity):
             return 0
+        counter.counts[id] = 0
         prefix = add_gram(grams, counter, starts, n - 1) if n > grams.shortest else -1
         counter.shorter[id] = prefix
     counter.failed |= counter.grams.failed
@@ -172,7 +173,7 @@ def count_word_ngrams(tokens, starts, ends, kept, Lexicon words not None, int sh
     cdef Grams grams
     grams.shortest, grams.longest, grams.gap, grams.words = shortest, longest, 1, &words.table
     grams.stream = view_stream(tokens, starts, ends, kept)
-    rows = RowCounter(running_total(4 * (ends - starts)), 64, n_threads)
+    rows = counter_for(&grams.stream, 4, 64, n_threads)
     return count_all_grams(rows, count_word_grams, &grams, vocabulary, binary)
 
 
@@ -181,9 +182,10 @@ def count_character_ngrams(strings, bint lowercase, bint within_words, int short
     cdef Texts texts = Texts(strings)
     cdef Grams grams
     cdef int64_t row
-    cdef int64_t[::1] work_before = np.zeros(texts.n_texts + 1, np.int64)
+    cdef RowCounter rows = RowCounter(texts.n_texts)
     for row in range(texts.n_texts):
-        work_before[row + 1] = work_before[row] + texts.texts[row].length
+        rows.work.offsets[row + 1] = texts.texts[row].length
+    rows.share_out(64, n_threads)
     grams.shortest, grams.longest, grams.gap = shortest, longest, 0
     grams.texts, grams.lowercase, grams.within_words = texts.texts, lowercase, within_words
-    return count_all_grams(RowCounter(work_before, 64, n_threads), count_character_grams, &grams, vocabulary, binary)
+    return count_all_grams(rows, count_character_grams, &grams, vocabulary, binary)

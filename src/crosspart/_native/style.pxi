@@ -31,7 +31,8 @@ def count_style(tokens, starts, ends, const int64_t[::1] bounds not None, const 
     if not (pair_column.shape[0] == pair_column.shape[1] > pair_class.max(initial=0)
             and 0 <= np.min(columns) <= max(np.max(columns), np.max(pair_column)) < n_columns <= MAX_STRINGS):
         raise ValueError("the model's habits are out of range")
-    cdef RowCounter rows = RowCounter(running_total(4 * (ends - starts)), n_columns, n_threads)
+    cdef RowCounter rows = counter_for(&style.stream, 4, n_columns, n_threads)
+    rows.clear(NULL, 0)
     rows.count(count_style_row, &style)
     return rows.to_csr(False)
 

@@ -29,6 +29,7 @@ cdef struct Piece:
 cdef struct Scanner:
     Interner words
     uint8_t* buffer
+    const int32_t* final_id
     char own_cache_line[64]
 
 
@@ -36,7 +37,6 @@ cdef struct Scan:
     const Text* texts
     Piece* pieces
     Scanner* scanners
-    const int32_t** final_ids
     int32_t* tokens
     int64_t* places       # NULL, or where each token starts in its text
     int64_t* bounds       # each text's first token
@@ -199,7 +199,7 @@ cdef int64_t close_up(Scan* scan, Piece* piece, int64_t count) noexcept nogil:
 cdef void renumber_piece(void* job, int64_t index, int thread) noexcept nogil:
     cdef Scan* scan = <Scan*>job
     cdef Piece piece = scan.pieces[index]
-    cdef const int32_t* final_id = scan.final_ids[piece.thread]
+    cdef const int32_t* final_id = scan.scanners[piece.thread].final_id
     cdef int32_t* tokens = scan.tokens + piece.first_token
     cdef int64_t i
     for i in range(piece.n_tokens):
@@ -223,42 +223,82 @@ cdef bint is_unstable(const Interner* table, int64_t id) noexcept nogil:
     return traits & UNSTABLE != 0 and traits & (LETTER | SOLO) != 0
 
 
-cdef object normal_words(Lexicon raw, bint lowercase):
-    """Normalise, once each, the words that could not be folded a character at a time; then sort them all."""
+cdef tuple normal_words(Lexicon raw, bint lowercase, bint ordered):
+    """Normalise, once each, the words that could not be folded a character at a time, and sort them all if asked.
+
+    Return the lexicon and each raw word's id in it, or None if no id changed.
+    """
     cdef int64_t id
     unstable = [id for id in range(raw.table.size) if is_unstable(&raw.table, id)]
     if not unstable:
-        return raw.in_order()
-    normal = np.arange(raw.table.size)
+        return raw.in_order() if ordered else (raw, None)
+    normal = np.arange(raw.table.size, dtype=np.int32)
     normal[unstable] = [raw.add(fold(decode(&raw.table, id), lowercase)) for id in unstable]
+    if not ordered:
+        return raw, normal
     used = np.zeros(raw.table.size, bool)
     used[normal] = True
     lexicon, rank = raw.take(np.flatnonzero(used)).in_order()
     return lexicon, rank[np.cumsum(used)[normal] - 1]
 
 
-def scan(strings, bint lowercase, bint marks, bint want_places, int n_threads):
-    """Return the tokens, each text's bounds among them, their places if wanted, and the sorted lexicon."""
+cdef int64_t scan_in_rounds(Scan* work, int64_t n_pieces, int n_threads) except -1:
+    """Return the number of tokens. Rounds keep the unused room small, and let Ctrl-C through."""
+    cdef Scan this_round
+    cdef int64_t first = 0, last, index, count = 0, room
+    cdef int thread
+    while first < n_pieces:
+        last, room, this_round = min(first + ROUND_PIECES * max(n_threads // 8, 1), n_pieces), count, work[0]
+        this_round.pieces += first
+        for index in range(first, last):
+            work.pieces[index].first_token, room = room, room + work.pieces[index].n_tokens
+        with nogil:
+            run_tasks(scan_piece, &this_round, last - first, n_threads)
+        for index in range(first, last):
+            check_scan(work.pieces[index].long_word_text)
+            count = close_up(work, work.pieces + index, count)
+        first = last
+        PyErr_CheckSignals()
+    for thread in range(n_threads):
+        check_interner(&work.scanners[thread].words)
+    return count
+
+
+cdef Lexicon share_ids(Scan* work, int64_t n_pieces, bint ordered, int n_threads):
+    """Turn each thread's own ids into those of one lexicon."""
+    cdef Lexicon merged = Lexicon()
+    cdef int thread
+    mappings = [merged.absorb(&work.scanners[thread].words) for thread in range(n_threads)]
+    lexicon, rank = normal_words(merged, work.lowercase, ordered)
+    if rank is not None:
+        mappings = [rank[mapping] for mapping in mappings]
+    elif n_threads == 1:
+        return lexicon
+    for thread in range(n_threads):
+        work.scanners[thread].final_id = <int32_t*>data_of(mappings[thread])
+    with nogil:
+        run_tasks(renumber_piece, work, n_pieces, n_threads)
+    return lexicon
+
+
+def scan(strings, bint lowercase, bint marks, bint want_places, bint ordered, int n_threads):
+    """Return the tokens, each text's bounds among them, their places if wanted, and the lexicon.
+
+    Unless `ordered`, the ids depend on the threads, and the lexicon may have spellings that no token has.
+    """
     cdef Texts texts = Texts(strings)
     cdef Arena arena = Arena(NULL, False)
-    cdef Scan work, this_round
-    cdef Lexicon merged = Lexicon()
-    cdef int64_t n_pieces, first, last, index, count = 0, room
+    cdef Scan work
+    cdef int64_t n_pieces, count
     cdef int thread
-    cdef const int32_t[::1] final_id
     # Room for a token a character; pages that are never reached cost nothing.
-    tokens = np.empty(texts.n_characters + 1, np.int32)
-    places = np.empty(texts.n_characters * want_places + 1, np.int64)
-    bounds = np.empty(texts.n_texts + 1, np.int64)
-    cdef int32_t[::1] token_view = tokens
-    cdef int64_t[::1] place_view = places, bound_view = bounds
+    tokens, bounds = np.empty(texts.n_characters + 1, INT32), np.empty(texts.n_texts + 1, INT64)
+    places = np.empty(texts.n_characters + 1, INT64) if want_places else None
     n_threads = <int>clamp(texts.n_characters // PIECE_CHARACTERS, 1, n_threads)
     work.texts, work.lowercase, work.marks = texts.texts, lowercase, marks
-    work.tokens, work.bounds, work.places = &token_view[0], &bound_view[0], NULL
-    if want_places:
-        work.places = &place_view[0]
+    work.tokens, work.bounds = <int32_t*>data_of(tokens), <int64_t*>data_of(bounds)
+    work.places = <int64_t*>data_of(places) if want_places else NULL
     work.pieces = <Piece*>take(&arena, (texts.n_characters + texts.n_texts) // PIECE_CHARACTERS + 1, sizeof(Piece))
-    work.final_ids = <const int32_t**>take(&arena, n_threads, sizeof(void*))
     work.scanners = <Scanner*>take_zeros(&arena, n_threads, sizeof(Scanner))
     try:
         for thread in range(0 if arena.failed else n_threads):
@@ -266,35 +306,14 @@ def scan(strings, bint lowercase, bint marks, bint want_places, int n_threads):
             arena.failed |= not rehash(&work.scanners[thread].words, min(texts.n_characters // 8, 1 << 14))
         if arena.failed:
             raise MemoryError("not enough memory to scan these texts")
-        n_pieces, first = cut_pieces(texts, work.pieces), 0
-        while first < n_pieces:
-            last, room, this_round = min(first + ROUND_PIECES * max(n_threads // 8, 1), n_pieces), count, work
-            this_round.pieces += first
-            for index in range(first, last):
-                work.pieces[index].first_token, room = room, room + work.pieces[index].n_tokens
-            with nogil:
-                run_tasks(scan_piece, &this_round, last - first, n_threads)
-            for index in range(first, last):
-                check_scan(work.pieces[index].long_word_text)
-                count = close_up(&work, work.pieces + index, count)
-            first = last
-            PyErr_CheckSignals()
-        for thread in range(n_threads):
-            check_interner(&work.scanners[thread].words)
-        mappings = [merged.absorb(&work.scanners[thread].words) for thread in range(n_threads)]
-        lexicon, rank = normal_words(merged, lowercase)
-        mappings = [np.append(rank[mapping], np.int32(0)) for mapping in mappings]
-        for thread in range(n_threads):
-            final_id = mappings[thread]
-            work.final_ids[thread] = &final_id[0]
-        with nogil:
-            run_tasks(renumber_piece, &work, n_pieces, n_threads)
+        n_pieces = cut_pieces(texts, work.pieces)
+        work.bounds[texts.n_texts] = count = scan_in_rounds(&work, n_pieces, n_threads)
+        lexicon = share_ids(&work, n_pieces, ordered, n_threads)
     finally:
         for thread in range(n_threads if work.scanners != NULL else 0):
             free_interner(&work.scanners[thread].words)
         empty_arena(&arena)
-    bounds[texts.n_texts] = count
-    token_view = place_view = None
     tokens.resize(count, refcheck=False)
-    places.resize(count * want_places, refcheck=False)
-    return tokens, bounds, places if want_places else None, lexicon
+    if want_places:
+        places.resize(count, refcheck=False)
+    return tokens, bounds, places, lexicon

@@ -24,6 +24,7 @@ class Derived:
 
     likelihoods: list[Likelihood] | None = None
     log_probability: Floats | None = None
+    of_categories: Likelihood | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Derived, ()

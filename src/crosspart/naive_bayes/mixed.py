@@ -179,9 +179,8 @@ class MixedNB(NaiveBayes):
         if categories is None:
             return None
         indicators, log_probability = self._category_terms(categories)
-        return class_scores(
-            indicators, [Likelihood(log_probability)], np.zeros(len(self.classes_)), n_threads=self.n_threads
-        )
+        likelihood = self._derived.of_categories = self._derived.of_categories or Likelihood(log_probability)
+        return class_scores(indicators, [likelihood], np.zeros(len(self.classes_)), n_threads=self.n_threads)
 
     def _terms(self, matrix: MatrixView, categories: Any, exposure: Any) -> Floats:
         terms = super()._terms(matrix, categories, exposure)

@@ -105,7 +105,7 @@ def scan(
 ) -> Tokens:
     """Find the words of each text, with the starts of sentences flagged. `names` serve error messages."""
     try:
-        return Tokens(*_scan.scan(as_texts(texts), lowercase, punctuation, places, thread_count(n_threads)))
+        return Tokens(*_scan.scan(as_texts(texts), lowercase, punctuation, places, True, thread_count(n_threads)))
     except _scan.LongWord as error:
         raise (error if names is None else _scan.LongWord(repr(names[error.args[0]]))) from None
 

@@ -1,6 +1,7 @@
 """TextVectorizer: texts to a sparse matrix of word or character n-gram counts."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,9 +15,25 @@ from crosspart import _scan
 from crosspart._scan import Lexicon
 from crosspart.base import Model
 from crosspart.kernels import checks, thread_count
-from crosspart.text.tokens import as_texts, normal_terms, scan
+from crosspart.text.tokens import as_texts, normal_terms
 
 MAX_NGRAM = 32
+FEW_TEXTS = 64
+
+
+@lru_cache(maxsize=FEW_TEXTS)
+def _blank(shape: tuple[int, int]) -> sparse.csr_matrix:
+    return sparse.csr_matrix(shape)
+
+
+def _as_csr(parts: tuple[Any, Any, Any], shape: tuple[int, int]) -> sparse.csr_matrix:
+    """SciPy's constructor takes longer than counting a few texts, so for those a blank matrix is copied and filled."""
+    if shape[0] > FEW_TEXTS:
+        return sparse.csr_matrix(parts, shape=shape)
+    counts = object.__new__(sparse.csr_matrix)
+    vars(counts).update(vars(_blank(shape)))
+    counts.data, counts.indices, counts.indptr = parts
+    return counts
 
 
 class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -90,7 +107,8 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
         return counts.astype(self.dtype, copy=False)
 
     def transform(self, raw_documents: Iterable[str]) -> sparse.csr_matrix:
-        return self._count(raw_documents, self._fitted_terms())[0].astype(self.dtype, copy=False)
+        counts = self._count(raw_documents, self._fitted_terms())[0]
+        return counts if counts.dtype == self.dtype else counts.astype(self.dtype)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         terms = self._fitted_terms()
@@ -151,23 +169,24 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
             parts, terms = _scan.count_character_ngrams(
                 texts, self.lowercase, self.analyzer == "char_wb", shortest, longest, terms, self.binary, n_threads
             )
-            return sparse.csr_matrix(parts, shape=(len(texts), len(terms))), terms
-        tokens = scan(texts, lowercase=self.lowercase, n_threads=n_threads)
-        words, starts, ends = tokens.lexicon, tokens.bounds[:-1], tokens.bounds[1:]
+            return _as_csr(parts, (len(texts), len(terms))), terms
+        words_are_terms = terms is None and longest == 1
+        tokens, bounds, _, words = _scan.scan(texts, self.lowercase, False, False, words_are_terms, n_threads)
+        starts, ends = bounds[:-1], bounds[1:]
         column_of = np.arange(len(words), dtype=np.int32) if terms is None or longest > 1 else terms.find(words)
         if len(self._stop_words):
             column_of[self._stop_words.find(words) >= 0] = -1
         if longest > 1:
             parts, terms = _scan.count_word_ngrams(
-                tokens.tokens, starts, ends, column_of, words, shortest, longest, terms, self.binary, n_threads
+                tokens, starts, ends, column_of, words, shortest, longest, terms, self.binary, n_threads
             )
         else:
             if terms is None and len(self._stop_words):
                 terms = words.take(np.flatnonzero(column_of >= 0))
                 column_of = terms.find(words)
             terms = words if terms is None else terms
-            parts = _scan.count_words(tokens.tokens, starts, ends, column_of, len(terms), self.binary, n_threads)
-        return sparse.csr_matrix(parts, shape=(len(texts), len(terms))), terms
+            parts = _scan.count_words(tokens, starts, ends, column_of, len(terms), self.binary, n_threads)
+        return _as_csr(parts, (len(texts), len(terms))), terms
 
     def _within_limits(self, counts: sparse.csr_matrix) -> NDArray[np.intp] | None:
         """The columns that min_df, max_df and max_features keep; None for all."""
