@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,5 +43,19 @@ def run():
             assert result.exit_code != 0
             assert fails in result.stderr.splitlines()[-1]
         return result
+
+    return invoke
+
+
+@pytest.fixture
+def on_a_full_disk():
+    """Run a command that must fail cleanly because no file may grow past a size; return its last line."""
+    pytest.importorskip("resource")
+
+    def invoke(size, *arguments):
+        code = f"from resource import *; from crosspart.cli import main; setrlimit(RLIMIT_FSIZE, [{size}] * 2); main()"
+        done = subprocess.run([sys.executable, "-B", "-c", code, *map(str, arguments)], capture_output=True, text=True)
+        assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
+        return done.stderr.splitlines()[-1]
 
     return invoke

@@ -132,3 +132,15 @@ def test_only_shuffled_folds_reward_recognising_works():
     assert by_works.accuracy < 0.55
     assert shuffled.accuracy > 0.8
     assert "recognising works" in str(shuffled)
+
+
+def test_a_misread_text_favours_nobody():
+    writers = invented.Writers(letters=invented.ARABIC)
+    model = Attributor().fit({name: [writers.write(a) for _ in range(3)] for a, name in enumerate(writers.names)})
+    text = writers.write(1)
+    misread = text.encode("cp1256").decode("latin-1")
+    assert [(verdict.author, verdict.foreign) for verdict in model.attribute([text, misread])] == [
+        ("author1", False),
+        (None, True),
+    ]
+    assert model.predict_proba([misread])[0] == pytest.approx([0.25] * 4)

@@ -42,6 +42,17 @@ def test_a_bad_problem_is_named_and_the_rest_are_kept():
         fit_many(MODEL, MATRICES, subsets=SUBSETS[:3])
 
 
+@pytest.mark.parametrize("n_threads", [1, 2])
+def test_a_generator_may_refill_the_arrays_it_yields(n_threads):
+    def refilled():
+        X, subsets = np.empty((120, 200)), np.empty(120, int)
+        for matrix, labels in PROBLEMS:
+            X[:], subsets[:] = matrix.toarray(), labels
+            yield X, subsets
+
+    assert_as_single_fits(fit_many(MODEL, refilled(), n_threads=n_threads))
+
+
 def test_a_sweep_prepares_once(monkeypatch):
     calls, prepare = [], kernels.prepare
     monkeypatch.setattr(kernels, "prepare", lambda *given, **named: calls.append(1) or prepare(*given, **named))

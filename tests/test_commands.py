@@ -6,7 +6,6 @@ import time
 import invented
 import numpy as np
 import pandas as pd
-import pytest
 from scipy import io, sparse
 
 from crosspart.datasets import make_documents
@@ -124,6 +123,7 @@ def test_attribute_and_evaluate(run, tmp_path):
     )
     queries = invented.write_folders(tmp_path, {"queries": [writers.write(2), ""]}, "cp1256") / "queries"
     run("attribute", known, queries, fails="--text-encoding")
+    run("attribute", known, queries / "00.txt", "--encoding", "cp1256", fails="--text-encoding to the TEXT files alone")
     options = [queries, "--text-encoding", "cp1256", "--json"]
     result = run("attribute", known, *options, "--save-model", tmp_path / "m", "-o", tmp_path / "out")
     assert [(text["name"], text["author"]) for text in json.loads(result.stdout)["texts"]] == [
@@ -148,12 +148,9 @@ def test_info_and_demos(run):
     assert all(theme["members"] for theme in result["themes"])
 
 
-def test_anndata_is_annotated_in_place(run, tmp_path):
-    anndata = pytest.importorskip("anndata")
-    cells = pd.DataFrame({"batch": SUBSETS.astype(str)}, index=[f"cell{n}" for n in range(150)])
-    anndata.AnnData(sparse.csr_matrix(X), obs=cells).write_h5ad(tmp_path / "m.h5ad")
-    result = run("cluster", tmp_path / "m.h5ad", "--subsets", "batch", "-k", 3, "--annotate", "theme", "--json")
-    written = anndata.read_h5ad(tmp_path / "m.h5ad")
-    assert [written.obs["theme"].astype(int).tolist()] == labels_of(result)
-    assert list(written.obs) == ["batch", "theme"]
-    assert (written.X != X).nnz == 0
+def test_a_full_disk_leaves_the_earlier_results_whole(run, on_a_full_disk, tmp_path):
+    arguments = ["cluster", save_matrix(tmp_path / "m.npz"), "--subsets", "source", "-o", tmp_path / "out", "-k"]
+    run(*arguments, 2)
+    before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    assert "memberships.csv: File too large" in on_a_full_disk(5000, *arguments, 12)
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before

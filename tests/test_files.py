@@ -10,7 +10,8 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from crosspart.io import files, read_corpus, read_matrix, read_terms
-from crosspart.io.lists import read_labels
+from crosspart.io.labels import read_labels
+from crosspart.io.lists import read_reference
 
 CLEAN = "name,source,a,b,c\nr1,Zürich,1.5,0,2\nr2,Genf,0,3,1\nr3,Zürich,4,1,0\n"
 SAVED = {
@@ -71,19 +72,95 @@ def test_doubtful_matrices_name_the_cause(tmp_path, text, message):
 
 @pytest.mark.parametrize(
     "text",
-    ["x\ny\nx", "x \r\n\r\ny\r\nx\r\n\r\n", "town\nx\ny\nx\n", "id,subset\nr3,x\nr1,x\nr2,y\n", ",0\n0,x\n1,y\n2,x\n"],
+    [
+        ",name,subset\n2,r3,x\n0,r1,x\n1,r2,y",
+        "subset,id\ny,r2\nx,r1\nx,r3",
+        '"v"\n"1" "x"\n"2" "y"\n"3" "x"',
+        "# towns\n# in order\nx\ny\nx",
+        "x\ny\nx",
+        "x \r\n\r\ny\r\nx\r\n\r\n",
+        "town\nx\ny\nx\n",
+        "id,subset\nr3,x\nr1,x\nr2,y\n",
+        ",0\n0,x\n1,y\n2,x\n",
+    ],
 )
 def test_label_files(tmp_path, text):
     assert read_labels(write(tmp_path, "l.txt", text), 3, ["r1", "r2", "r3"]) == ["x", "y", "x"]
-    with pytest.raises(ValueError, match="labels, but the matrix has 5 rows"):
-        read_labels(tmp_path / "l.txt", 5)
+    with pytest.raises(ValueError, match=r"labels, but the matrix has 9 rows|out of order"):
+        read_labels(tmp_path / "l.txt", 9)
 
 
 @pytest.mark.parametrize(
-    "text", ["god\nholy spirit\nsoul", "Term\r\ngod \r\n\r\nholy spirit\r\nsoul\r\ngod", "god, holy spirit, soul\n"]
+    ("lines", "message"),
+    [
+        ([f"{n}. {'xy'[n % 2]}" for n in range(6)], "every row a different label"),
+        (["region", *"xyxyx"], "if 'region' is a heading"),
+        (["Smith, John", "Stuart, John"] * 3, "put quotes around"),
+        ([f"{n},{'xy'[n % 2]}" for n in (0, 3, 1, 2, 5, 4)], "out of order"),
+    ],
+)
+def test_doubtful_label_files(tmp_path, lines, message):
+    with pytest.raises(ValueError, match=message):
+        read_labels(write(tmp_path, "l.txt", "\n".join(lines)), 6)
+
+
+GRID = np.random.default_rng(0).poisson(2, (8, 4))
+
+
+@pytest.mark.parametrize(
+    ("header", "before", "after", "separator"),
+    [
+        ("", "", "", " "),
+        ("no,cell,x,id", "", "", ","),
+        ("word,2001,2002,2003,2004", "w{n},", "", ","),
+        (",doc_id,a,b,c,d", "{n},7{n},", "", ","),
+        ("year,id,a,b,c,d", "1999,7{n},", "", ","),
+        ("serial,a,b,c,d", "{n},", "", ","),
+        ("a,b,c,d,All", "", ",{total}", ","),
+        ('"a" "b" "c" "d"', '"r{n}" ', "", " "),
+    ],
+)
+def test_only_the_counts_are_counted(tmp_path, header, before, after, separator):
+    lines = [
+        (before + separator.join(map(str, row)) + after).format(n=n, total=row.sum()) for n, row in enumerate(GRID)
+    ]
+    assert_array_equal(read_matrix(write(tmp_path, "m.csv", "\n".join([header, *lines]))).X, GRID)
+
+
+def test_a_row_of_totals_is_known_by_its_sums(tmp_path):
+    np.savetxt(tmp_path / "m.txt", [*GRID, GRID.sum(axis=0)])
+    with pytest.raises(ValueError, match=r"line 9.*totals"):
+        read_matrix(tmp_path / "m.txt")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "god\nholy spirit\nsoul",
+        "Term\r\ngod \r\n\r\nholy spirit\r\nsoul\r\ngod",
+        "god, holy spirit, soul\n",
+        "god\nholy spirit، soul,\n",
+        "# mine\n1. god # first\n2. holy spirit\n3. soul",
+        ",0\n0,god\n1,holy spirit\n2,soul",
+        '["god", "holy spirit", "soul"]',
+        "Counts\nword,count\ngod,9\nholy spirit,4\nsoul,2",
+        "term,cluster,category\ngod,a,x\nholy spirit,a,y\nsoul,b,x",
+    ],
 )
 def test_term_lists(tmp_path, text):
     assert read_terms(write(tmp_path, "t.txt", text, "utf-8-sig")) == ["god", "holy spirit", "soul"]
+
+
+def test_terms_that_look_like_headings(tmp_path):
+    assert read_terms(write(tmp_path, "t.txt", "word\ngod")) == ["word", "god"]
+    assert read_terms(write(tmp_path, "t.txt", "Word\ngod")) == ["god"]
+    assert read_terms(write(tmp_path, "t.txt", "name, god\nlaw, soul")) == ["name", "god", "law", "soul"]
+
+
+@pytest.mark.parametrize(("rows", "message"), [("god,A\ngod,B", "line 3"), ("god,A\nsoul,a", "only in case")])
+def test_a_reference_must_agree_with_itself(tmp_path, rows, message):
+    with pytest.raises(ValueError, match=message):
+        read_reference(write(tmp_path, "r.csv", f"term,cluster\n{rows}"))
 
 
 def test_folders_say_what_they_skipped(tmp_path):
@@ -107,7 +184,10 @@ def test_flat_folders(tmp_path):
         ("Bo", "One"),
     ]
     write(tmp_path, "plain.txt", "text")
-    assert len(read_corpus(tmp_path)) == 4
+    with pytest.raises(ValueError, match=r"plain\.txt is not named Author_Work"):
+        read_corpus(tmp_path)
+    write(tmp_path, "other.txt", "text")
+    assert len(read_corpus(tmp_path)) == 5
 
 
 @pytest.mark.parametrize(("encoding", "text"), [("cp1256", "كتاب جميل"), ("cp1252", "café"), ("utf-16-le", "plain")])
@@ -130,6 +210,26 @@ def test_tables_of_texts(tmp_path):
         '"Go," she said',
         '"Why',
     ]
+
+
+def test_the_columns_of_a_table_of_texts(tmp_path):
+    path = write(
+        tmp_path, "t.txt", 'source\tauthor\tbook\tpoem\ttext\nweb\tAnn\tOne\tx\t"Go\nweb\tBo\tTwo\ty\thome"\n', "utf-16"
+    )
+    assert read_corpus(path).documents == [("Ann", "One", '"Go'), ("Bo", "Two", 'home"')]
+    assert read_corpus(path, name_column="poem").only("bo").names == ["y"]
+    with pytest.raises(ValueError, match="line 1: 'text' is a list"):
+        read_corpus(write(tmp_path, "t.jsonl", '{"author": "Ann", "text": ["one"]}'))
+
+
+def test_folders_that_would_mislead(tmp_path):
+    write(tmp_path, "Ann_One.txt", "one")
+    odd = write(tmp_path, "ann_Two.txt", "{\\rtf1 two}")
+    with pytest.raises(ValueError, match="save it as plain text"):
+        read_corpus(tmp_path)
+    odd.write_text("two")
+    with pytest.raises(ValueError, match="only in case"):
+        read_corpus(tmp_path)
 
 
 def test_declared_sizes_are_refused_before_they_are_allocated(tmp_path, monkeypatch):
@@ -155,10 +255,10 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, error):
 
     old = write(tmp_path, "out.csv", "old")
     with pytest.raises(type(error)):
-        files.write_csv(old, ["a", "b"], rows())
+        files.replace_files({old: files.text_file("new"), tmp_path / "second.csv": files.csv_file(["a", "b"], rows())})
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "old")]
 
 
 def test_text_never_becomes_a_formula(tmp_path):
-    files.write_csv(tmp_path / "out.csv", ["=a"], [["=1+1"], ["@x"], [-1], ["plain"]])
+    files.csv_file(["=a"], [["=1+1"], ["@x"], [-1], ["plain"]])(tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text("utf-8-sig").split() == ["'=a", "'=1+1", "'@x", "-1", "plain"]

@@ -68,13 +68,18 @@ def test_a_forked_child_finishes(in_parent):
     assert python(f"{SETUP}{in_parent}\nif not os.fork(): os._exit(fit().n_distinct)\nprint(os.wait()[1] >> 8)") == "5"
 
 
-def test_ctrl_c_stops_a_fit_that_has_released_the_gil():
-    code = """
+@pytest.mark.parametrize(
+    "job", ["fit(max_iter=10**9, tol=0)", "fit_many(endless, [X, X], subsets=subsets, n_threads=2)"]
+)
+def test_ctrl_c_stops_a_fit_that_has_released_the_gil(job):
+    code = f"""
+from crosspart import CrossPartition, fit_many
+endless = CrossPartition(max_iter=10**9, tol=0)
 import signal, threading
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 fit()
 threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
-try: fit(max_iter=10**9, tol=0)
+try: {job}
 except KeyboardInterrupt: print("stopped")
 """
     assert python(SETUP + code) == "stopped"

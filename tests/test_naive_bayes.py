@@ -173,3 +173,45 @@ def test_unlike_models_do_not_merge():
     X, y, _ = case()
     with pytest.raises(ValueError, match="alpha"):
         nb.MultinomialNB().fit(X, y).merge(nb.MultinomialNB(alpha=2).fit(X, y))
+
+
+def test_a_refused_batch_adds_no_class():
+    X = np.array([[5, 0], [4, 1], [0, 5], [1, 4]], object)
+    geometric, mixed = (
+        nb.GeometricNB().fit(X, [1, 1, 2, 2]),
+        nb.MixedNB(["poisson", "categorical"]).fit(X, [1, 1, 2, 2]),
+    )
+    with pytest.raises(ValueError, match="missing"):
+        geometric.partial_fit(X[:2], [0, 0], subsets=["a", None])
+    with pytest.raises(ValueError, match="missing"):
+        mixed.partial_fit([[1, None]], [0])
+    assert geometric.predict(X).tolist() == mixed.predict(X).tolist() == [1, 1, 2, 2]
+
+
+@pytest.mark.parametrize("name", ["MultinomialNB", "BernoulliNB"])
+def test_parameters_set_between_batches_take_effect(name):
+    X, y, _ = case()
+    models = [getattr(module, name)().fit(X, y).set_params(alpha=100).partial_fit(X, y) for module in (nb, peer)]
+    assert_allclose(*(model.predict_proba(X) for model in models))
+
+
+def test_models_of_unlike_data_do_not_merge():
+    X, y, weights = case()
+    with pytest.raises(ValueError, match="differ in exposure"):
+        nb.PoissonNB().fit(X, y).merge(nb.PoissonNB().fit(X, y, exposure=weights))
+    with pytest.raises(ValueError, match="differ in kinds_"):
+        nb.MixedNB().fit(pd.DataFrame(X), y).merge(nb.MixedNB().fit(pd.DataFrame(X).astype(str), y))
+
+
+def test_short_rows_score_alike_together_and_alone(build):
+    X, y, _ = case()
+    model, rows = nb.MultinomialNB().fit(X, y), sparse.csr_array(X)
+    assert_array_equal(model.predict_proba(rows), [model.predict_proba(rows[[row]])[0] for row in range(len(X))])
+    rows.data[rows.indptr[70]] = -1
+    with pytest.raises(ValueError, match="row 70"):
+        model.predict(rows)
+
+
+def test_one_long_label_does_not_widen_the_others():
+    labels = ["a", "b"] * 50_000 + ["c" * 100_000]
+    assert nb.MultinomialNB().fit(np.ones((len(labels), 1)), labels).class_count_.tolist() == [50_000, 50_000, 1]

@@ -41,6 +41,7 @@ def test_words(text, words):
         ('One two. "Three!" Four', 3),
         ("J. Smith paid 3.50 e.g. today", 1),
         ("one\r\ntwo\r\n\r\nthree", 2),
+        ("one\r\r\ntwo\r\r\n\r\r\nthree\r\rfour", 3),
         ("好。好", 2),
     ],
 )
@@ -122,6 +123,7 @@ def test_character_ngrams_are_normalised():
 def test_bad_texts_are_named():
     for texts, message in [
         ("one string", "Iterable"),
+        (b"bytes", "read_text"),
         (["a", None], "text 1 is None"),
         (["a", "b" * 20_000], "text 1 has a word"),
         (["..."], "empty vocabulary"),
@@ -141,3 +143,20 @@ def test_chunks_cover_their_texts():
 def test_respellings():
     assert [fold_latin(word) for word in ("qurán", "kṛishṇa", "किताब", "йод")] == ["quran", "krishna", "किताब", "йод"]
     assert normalize_arabic("أحمد إلى آية شىء مدرسةٌ") == "احمد الي ايه شئ مدرسهٌ"
+
+
+def test_listed_terms_match_only_themselves():
+    assert TextVectorizer(vocabulary=["c++", "Plan"]).transform(["plan c"]).toarray().tolist() == [[0, 1]]
+    assert list(TextVectorizer(stop_words="english").fit(["It’s late, we don't know"]).vocabulary_) == ["know", "late"]
+
+
+@pytest.mark.parametrize("n_texts", [1, 3, 200])
+def test_new_texts_are_counted_alike_in_any_number(n_texts):
+    words = invented.words(5000, np.random.default_rng(0))
+    vectorizer = TextVectorizer().fit([" ".join(words), "résumé"])
+    counts = vectorizer.transform([f"{words[7]} RE\u0301SUME\u0301 unseen résumé {words[7]} {words[9]}"] * n_texts)
+    counts.check_format(full_check=True)
+    expected = np.zeros(5001, int)
+    expected[[vectorizer.vocabulary_[word] for word in (words[7], "résumé", words[9])]] = 2, 2, 1
+    assert_array_equal(counts.toarray(), [expected] * n_texts)
+    assert vectorizer.transform([""] * n_texts).nnz == 0 < counts.nnz

@@ -73,6 +73,7 @@ class PreparedMatrix:
         exchange: Callable[[float], tuple[float, ...]] | None = ...,
         sums: _F32 | None = ...,
         joint: _F64 | None = ...,
+        stop: Any = ...,
     ) -> tuple[float, float, int, int, bool]: ...
     def update_centroids(
         self, options: Any, membership: _F64, previous: _F64 | None, centroids: CentroidsView, n_threads: int

@@ -10,6 +10,7 @@ from scipy import sparse
 from crosspart.kernels.labels import is_missing
 
 __all__ = ["hierarchy_jaccard", "matched_accuracy", "pair_jaccard"]
+MAX_MATCHED_PAIRS = 2**26
 
 
 def _codes(labels: Any, name: str) -> NDArray[np.intp]:
@@ -58,6 +59,12 @@ def matched_accuracy(reference: Any, labels: Any) -> float:
     from scipy.optimize import linear_sum_assignment
 
     table = _contingency(reference, labels)
+    if sparse.issparse(table):
+        table = table[table.sum(axis=1) > 0][:, table.sum(axis=0) > 0]
+        if table.shape[0] * table.shape[1] > MAX_MATCHED_PAIRS:
+            raise ValueError(
+                f"{table.shape[0]:,} x {table.shape[1]:,} clusters is over the limit of {MAX_MATCHED_PAIRS:,}"
+            )
     table = table.toarray() if sparse.issparse(table) else table
     return float(table[linear_sum_assignment(table, maximize=True)].sum() / table.sum())
 

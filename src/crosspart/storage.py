@@ -13,7 +13,7 @@ from scipy import sparse
 from crosspart import __version__
 from crosspart._scan import Lexicon
 from crosspart.base import Model, parameter_names
-from crosspart.io.files import DAMAGE, PathLike, check_unpacked_size, replacing
+from crosspart.io.files import DAMAGE, PathLike, check_unpacked_size, replace_files
 from crosspart.kernels.matrix import aligned_table, to_csr
 
 FORMAT_VERSION = 1
@@ -115,15 +115,22 @@ def save(model: Any, path: PathLike) -> None:
     if isinstance(model, Model):
         model._require_fit()
     elif type(model).__name__ not in ("Themes", "Hierarchy"):
-        raise TypeError(f"save takes a fitted crosspart model and then a path, not a {type(model).__name__}")
+        remedy = (
+            "save its crosspart steps one by one, or pickle it" if hasattr(model, "steps") else "give the path second"
+        )
+        raise TypeError(f"save takes a fitted crosspart model, not a {type(model).__name__}; {remedy}")
     arrays: list[Any] = []
     header = {"format": "crosspart", "version": FORMAT_VERSION, "written_by": __version__}
     contents = json.dumps(header | {"content": _encode(model, arrays, "the model")}, allow_nan=False)
-    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("model.json"), contents)
-        for number, array in enumerate(arrays):
-            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
+
+    def write(draft: Path) -> None:
+        with zipfile.ZipFile(draft, "w") as archive:
+            archive.writestr(zipfile.ZipInfo("model.json"), contents)
+            for number, array in enumerate(arrays):
+                with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, array, allow_pickle=False)
+
+    replace_files({path: write})
 
 
 def _decode(value: Any, archive: zipfile.ZipFile, shells: bool) -> Any:
@@ -180,14 +187,16 @@ def _load(path: PathLike, shells: bool) -> Any:
     path = Path(path)
     with path.open("rb") as file:
         try:
-            check_unpacked_size(path)
             with zipfile.ZipFile(file) as archive:
+                check_unpacked_size(archive)
                 header = json.loads(archive.read("model.json"))
                 if header["format"] == "crosspart" and header["version"] == FORMAT_VERSION:
                     return _decode(header["content"], archive, shells)
                 if not (header["format"] == "crosspart" and header["version"] > FORMAT_VERSION):
                     raise ValueError("its header is not ours")
-        except (*DAMAGE, OSError, AttributeError, MemoryError) as error:
+        except MemoryError as error:
+            raise MemoryError(f"not enough memory to load {path} ({error})") from None
+        except (*DAMAGE, OSError, AttributeError) as error:
             raise ValueError(f"{path} is not a crosspart model, or is truncated or damaged ({error})") from None
     raise ValueError(
         f"{path} is in format version {header['version']}, which is newer than this crosspart ({__version__}) "

@@ -11,6 +11,7 @@ cdef struct ClassScoring:
     const Scores* out
     Reader* readers
     int64_t task_rows
+    int64_t batch_rows
     int n_classes
     int width
     double* scratch
@@ -39,16 +40,14 @@ cdef void add_stiff(const Likelihood* model, const Reader* reader, int64_t lengt
         f_store(total + c, sum)
 
 
-cdef void add_likelihood(const Likelihood* model, Reader* reader, int64_t row, double* total,
+cdef void add_likelihood(const Likelihood* model, Reader* reader, int64_t row, double* total, double* part,
                          int width) noexcept nogil:
     cdef int64_t length = read_events(reader, &model.reading, row), i
     cdef int64_t stride = padded(model.n_classes, STORED_DOUBLES)
     cdef bint squares = model.reading.event == MEASUREMENTS
     cdef const double* values = reader.values
-    cdef double* part = total + width
     cdef double* out = reader.own_values
     cdef double exposure = 0
-    add_doubles(total, model.bias, 1, width)
     sum_one_run(reader.columns, values, length, model.table, stride << squares, part, width)
     add_doubles(total, part, 1, width)
     if model.rate != NULL:
@@ -64,9 +63,25 @@ cdef void add_likelihood(const Likelihood* model, Reader* reader, int64_t row, d
         add_doubles(total, part, 1, width)
 
 
-cdef inline bint answer_row(const Scores* out, int64_t row, double* joint, int n_classes, int width) noexcept nogil:
+cdef void add_likelihoods(const Likelihood* model, Reader* reader, int64_t first, int64_t count, double* totals,
+                          double* parts, int width) noexcept nogil:
+    cdef int64_t[BATCH + 1] bounds
+    cdef int64_t row
+    cdef Runs runs
+    for row in range(count):
+        add_doubles(totals + row * width, model.bias, 1, width)
+    if needs_of(&model.reading) == ANY_ORDER and model.rate == NULL and read_together(reader, first, count, bounds):
+        runs = Runs(&bounds[0], &bounds[1], <int32_t*>reader.columns, <float*>reader.values)
+        sum_rows(&runs, 0, count, model.table, padded(model.n_classes, STORED_DOUBLES), parts, width)
+        add_doubles(totals, parts, 1, <int>(count * width))
+        return
+    for row in range(count):
+        add_likelihood(model, reader, first + row, totals + row * width, parts, width)
+
+
+cdef inline bint answer_row(const Scores* out, int64_t row, double* joint, double* odds, int n_classes,
+                            int width) noexcept nogil:
     """Turn log-likelihoods into the answer wanted. False if they overflowed."""
-    cdef double* odds = joint + width
     cdef double* target = out.out + row * n_classes if out.out != NULL else NULL
     cdef double total = 0, top
     cdef int c, best
@@ -95,18 +110,22 @@ cdef inline bint answer_row(const Scores* out, int64_t row, double* joint, int n
 cdef void score_classes_task(void* job, int64_t index, int thread) noexcept nogil:
     cdef ClassScoring* work = <ClassScoring*>job
     cdef Reader* reader = work.readers + thread
+    cdef int width = work.width, part
     cdef double* joint = work.scratch + thread * work.scratch_size
-    cdef int64_t first = index * work.task_rows, row
-    cdef int part, c
-    for row in range(first, min(first + work.task_rows, work.matrix.n_rows)):
-        for c from 0 <= c < work.width by DOUBLE_LANES:
-            f_store(joint + c, d_splat(0))
-        if work.out.start != NULL:
-            memcpy(joint, work.out.start + row * work.n_classes, work.n_classes * sizeof(double))
+    cdef double* spare = joint + work.batch_rows * width
+    cdef int64_t start = index * work.task_rows, end = min(start + work.task_rows, work.matrix.n_rows)
+    cdef int64_t first, count, row
+    for first from start <= first < end by work.batch_rows:
+        count = min(work.batch_rows, end - first)
+        memset(joint, 0, count * width * sizeof(double))
+        for row in range(count if work.out.start != NULL else 0):
+            memcpy(joint + row * width, work.out.start + (first + row) * work.n_classes,
+                   work.n_classes * sizeof(double))
         for part in range(work.n_likelihoods):
-            add_likelihood(work.likelihoods + part, reader, row, joint, work.width)
-        if not answer_row(work.out, row, joint, work.n_classes, work.width):
-            refuse(reader, row, BAD_ROW)
+            add_likelihoods(work.likelihoods + part, reader, first, count, joint, spare, width)
+        for row in range(count):
+            if not answer_row(work.out, first + row, joint + row * width, spare, work.n_classes, width):
+                refuse(reader, first + row, BAD_ROW)
 
 
 cdef Status score_classes(const Matrix* matrix, const Likelihood* likelihoods, int n_likelihoods,
@@ -132,7 +151,8 @@ cdef Status score_classes(const Matrix* matrix, const Likelihood* likelihoods, i
         matrix.n_rows, (offset_of(matrix, matrix.n_rows) + 8 * matrix.n_rows) * (work.width + 16) // 16)
     n_tasks = ceil_div(matrix.n_rows, work.task_rows)
     n_threads = <int>clamp(n_tasks, 1, n_threads)
-    work.scratch_size = (2 * work.width + n_stiff + 24) // 8 * 8
+    work.batch_rows = clamp(1024 // work.width, 1, BATCH)
+    work.scratch_size = (2 * work.batch_rows * work.width + n_stiff + 24) // 8 * 8
     work.scratch = <double*>aligned_new(n_threads * work.scratch_size * sizeof(double))
     if work.scratch == NULL:
         return NO_MEMORY

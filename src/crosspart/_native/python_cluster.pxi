@@ -65,7 +65,7 @@ cdef class VocabularyView:
 cdef class Watcher:
     """Runs the caller's progress function, and Python's signal handlers, from inside a fit."""
 
-    cdef object progress, exchange, error
+    cdef object progress, stop, exchange, error
     cdef int period
 
 
@@ -75,6 +75,8 @@ cdef bint watch(void* watcher, int iteration, double beta, double change) noexce
     with gil:
         try:
             PyErr_CheckSignals()
+            if (<Watcher>watcher).stop is not None and (<Watcher>watcher).stop.is_set():
+                raise KeyboardInterrupt()
             if (<Watcher>watcher).progress is not None:
                 (<Watcher>watcher).progress(iteration, beta, change)
         except BaseException as error:
@@ -177,7 +179,7 @@ cdef class PreparedMatrix:
 
     def fit(self, options, const double[:, ::1] start, uint64_t seed, double[:, ::1] membership,
             int32_t[::1] labels, CentroidsView centroids not None, progress, int n_threads,
-            exchange=None, const float[:, ::1] sums=None, const double[:, ::1] joint=None):
+            exchange=None, const float[:, ::1] sums=None, const double[:, ::1] joint=None, stop=None):
         cdef Remote remote
         cdef const Remote* shards = NULL
         cdef Settings settings = self.read_settings(options, start)
@@ -190,6 +192,7 @@ cdef class PreparedMatrix:
         result.centroids = self.centroids_for(centroids, settings.n_clusters)
         # Taking the GIL can mean a wait, so signals are checked only about every 20 ms.
         watcher.progress, watcher.period = progress, 1 if progress else clamp(200000000 // (work + 1), 1, 5000)
+        watcher.stop = stop
         settings.seed, settings.watch, settings.watcher = seed, watch, <void*>watcher
         if self.coordinates:
             require(sums.shape[0] == self.problem.n_cells and sums.shape[1] == settings.n_clusters, "sums")

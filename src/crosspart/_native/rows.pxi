@@ -248,27 +248,44 @@ cdef int64_t check_each(Reader* reader, int64_t row, int64_t length) noexcept no
     return kept
 
 
+cdef inline Status load_entries(Reader* reader, int64_t row, int64_t* length) noexcept nogil:
+    """Point the reader at `length` stored entries from the start of a row, checking only their columns."""
+    cdef const Matrix* matrix = reader.matrix
+    cdef int64_t start = offset_of(matrix, row)
+    cdef bint sound = True
+    if length[0] > reader.capacity and not make_room(reader, length[0]):
+        return NO_MEMORY
+    if matrix.offsets != NULL and matrix.index_type == INT32:
+        sound = read_columns(reader, <const int32_t*>matrix.columns + start, length[0])
+    elif matrix.offsets != NULL:
+        sound = read_columns(reader, <const int64_t*>matrix.columns + start, length[0])
+    length[0] = read_values(reader, row, length[0])
+    return OK if sound else BAD_ROW
+
+
 cdef int64_t read_row(Reader* reader, int64_t row) noexcept nogil:
     """Point the reader at a row's entries and return how many there are. A refused row reads as empty."""
     cdef const Matrix* matrix = reader.matrix
-    cdef int64_t start = offset_of(matrix, row), length = offset_of(matrix, row + 1) - start
-    cdef bint sound = True
+    cdef int64_t length = offset_of(matrix, row + 1) - offset_of(matrix, row)
     if length == 0:
         return 0
-    if length > reader.capacity and not make_room(reader, length):
-        return refuse(reader, row, NO_MEMORY)
-    if matrix.offsets != NULL:
-        if matrix.index_type == INT32:
-            sound = read_columns(reader, <const int32_t*>matrix.columns + start, length)
-        else:
-            sound = read_columns(reader, <const int64_t*>matrix.columns + start, length)
-        if not sound:
-            return refuse(reader, row, BAD_ROW)
-    length = read_values(reader, row, length)
-    sound = all_ordinary(reader.values, length, reader.needs)
+    cdef Status status = load_entries(reader, row, &length)
+    if status != OK:
+        return refuse(reader, row, status)
+    cdef bint sound = all_ordinary(reader.values, length, reader.needs)
     if matrix.offsets != NULL and (reader.needs & ORDERED or not sound) and not ascends(reader.columns, length):
         length, sound = put_in_order(reader, row, length), False
     return length if sound else check_each(reader, row, length)
+
+
+cdef bint read_together(Reader* reader, int64_t first, int64_t count, int64_t* bounds) noexcept nogil:
+    """Read short sparse rows of counts at once, as they are stored. False if they must be read one by one."""
+    cdef int64_t row, start = offset_of(reader.matrix, first), length = offset_of(reader.matrix, first + count) - start
+    if reader.matrix.offsets == NULL or not 0 < length <= 64 * count:
+        return False
+    for row in range(count + 1):
+        bounds[row] = offset_of(reader.matrix, first + row) - start
+    return load_entries(reader, first, &length) == OK and all_ordinary(reader.values, length, ANY_ORDER)
 
 
 cdef inline int64_t rows_per_task(int64_t n_rows, int64_t work) noexcept nogil:

@@ -70,6 +70,12 @@ cdef inline bint joins(const unit* text, int64_t place, int64_t length) noexcept
     return place < length and traits_of(text[place]) & LETTER
 
 
+cdef inline bint leads_to_line_feed(const unit* text, int64_t place, int64_t length) noexcept nogil:
+    """For the place after a carriage return. A file converted twice has two of them before each line feed."""
+    place += place < length and text[place] == 13
+    return place < length and text[place] == 10
+
+
 cdef int64_t scan_stretch(const Scan* scan, Scanner* scanner, const unit* text, int64_t length, int64_t place,
                           int64_t end, int64_t count) noexcept nogil:
     """Add the tokens that start before `end`, and return the new count; -1 for an overlong word."""
@@ -112,7 +118,7 @@ cdef int64_t scan_stretch(const Scan* scan, Scanner* scanner, const unit* text, 
             count, flags, line_ends = count + 1, 0, 0
             place += place < end and text[place] == 32
         elif traits & SPACE:
-            line_ends += code == 10 or (code == 13 and not (place < length and text[place] == 10))
+            line_ends += code == 10 or (code == 13 and not leads_to_line_feed(text, place, length))
             if line_ends > 1 or code == 0x2029:
                 flags |= SENTENCE_START
         elif not traits & IGNORED and code != 0x200C:

@@ -17,6 +17,7 @@ from crosspart.authorship.paper import PAPER_MODELS, PaperSpace
 from crosspart.authorship.reading import Chunks, Plan, pool_works, respeller
 from crosspart.authorship.verdicts import Candidate, Evidence, Stretch, Verdict
 from crosspart.base import Model
+from crosspart.io.corpus import as_corpus
 from crosspart.kernels import checks
 from crosspart.kernels.bayes import Floats
 from crosspart.kernels.labels import encode_labels
@@ -37,6 +38,9 @@ def label_texts(
     texts: Any, authors: Any, works: Any
 ) -> tuple[Sequence[str], NDArray[Any], NDArray[np.int32], NDArray[np.int32]]:
     """The texts, the distinct authors, and each text's author and work as codes."""
+    if authors is None:
+        corpus = as_corpus(texts)
+        texts, authors, works = corpus.texts, corpus.subsets, corpus.names
     texts = as_texts(texts)
     classes, author = encode_labels(authors, "authors")
     work = np.arange(len(texts), dtype=np.int32) if works is None else encode_labels(works, "works")[1]
@@ -46,7 +50,7 @@ def label_texts(
     if not 2 <= len(classes) <= MAX_AUTHORS:
         raise ValueError(
             f"attribution needs texts by at least two candidate authors (a sub-folder for each) and at most "
-            f"{MAX_AUTHORS:,}, but has {len(classes):,}: {', '.join(map(str, classes[:3])) or 'none'}"
+            f"{MAX_AUTHORS:,}, but has {len(classes):,}: {', '.join(f'{name!s:.60}' for name in classes[:3]) or 'none'}"
         )
     return texts, classes, author, work
 
@@ -106,8 +110,8 @@ class Attributor(Model):
         )
         return Chunks.read(texts, size, respeller(self.normalize, self.stem, vocalised), paper, self.n_threads, names)
 
-    def fit(self, texts: Iterable[str], authors: Any, works: Any = None) -> Self:
-        """Learn from known texts. Each is a work of its own unless `works` says which belong together."""
+    def fit(self, texts: Any, authors: Any = None, works: Any = None) -> Self:
+        """Learn from known texts or a corpus. A text is a work of its own unless `works` joins it to others."""
         paper = checks.one_of("model", self.model, MODELS) != "default"
         checks.whole("min_words", self.min_words, 1)
         texts, classes, author, work = label_texts(texts, authors, works)
@@ -117,7 +121,7 @@ class Attributor(Model):
         totals = np.bincount(author, whole.n_words)
         if totals.min() < 20:
             raise ValueError(
-                f"{classes[totals.argmin()]} has only {totals.min():.0f} words of known text; an author needs a few "
+                f"{classes[totals.argmin()]!s:.60} has only {totals.min():.0f} words of known text; an author needs a few "
                 "hundred at the least, and thousands for a reliable verdict"
             )
         if self.chunk_words is None:
@@ -159,7 +163,8 @@ class Attributor(Model):
         for first, last in pairwise(cuts if texts else ()):
             chunks = self._chunks(texts[first:last], self._chunk_words)
             mean, totals = averaging(chunks.text, chunks.n_words, last - first)
-            scores.append(mean @ self._judge.observe(chunks)[1])
+            observed, by_chunk, _ = self._judge.observe(chunks)
+            scores.append(mean @ by_chunk * ~self._judge.calibration.foreign(mean @ observed.novelty, totals)[:, None])
             n_words.append(totals)
         return np.concatenate(scores), np.concatenate(n_words)
 
@@ -192,6 +197,8 @@ class Attributor(Model):
         observed, scores, reader = self._judge.observe(chunks)
         mean, n_words = averaging(chunks.text, chunks.n_words, len(texts))
         probabilities, outsider = self._weigh(mean, n_words, observed, scores)
+        foreign = self._judge.calibration.foreign(mean @ observed.novelty, n_words)
+        probabilities[foreign] = 1 / len(self.classes_)
         authors, settings = self.classes_.tolist(), self._settings()
         found = []
         for index, rows in enumerate(np.split(np.arange(len(scores)), np.flatnonzero(np.diff(chunks.text)) + 1)):
@@ -202,6 +209,9 @@ class Attributor(Model):
             )
             found.append(verdict)
             if n_words[index] < self.min_words:
+                continue
+            if foreign[index]:
+                verdict.outcome, verdict.foreign = verdicts.NONE_OF_THESE, True
                 continue
             if outsider[index]:
                 verdict.outcome = verdicts.NONE_OF_THESE

@@ -11,6 +11,7 @@ from crosspart.kernels.bayes import Floats
 KEPT_SHARE = 0.98  # of held-out texts by known authors, how many each test for an outsider lets through
 STRANGENESS_MARGIN = 1.1
 NOVELTY_MARGIN = 1.4  # a new subject brings new words
+FOREIGN_NOVELTY = 0.7
 ALL_WORKS_BONUS = 1.5**0.5  # the final model has half as much text again as those that were tested
 SAME_WORK_DISCOUNT = 0.4
 
@@ -112,6 +113,10 @@ class Calibration:
 
     def probabilities(self, scores: Floats, n_words: Floats) -> Floats:
         return (1 - self.doubt) * softmax(scores * self.sharpness_at(n_words)[:, None]) + self.doubt / scores.shape[1]
+
+    def foreign(self, novelty: Floats, n_words: Floats) -> NDArray[np.bool_]:
+        """Whether so few of a text's words are known that it must be in another language or misread."""
+        return novelty > np.maximum((1 + self._at(self.novelty, n_words, -0.5)) / 2, FOREIGN_NOVELTY)
 
     def outsider(self, scores: Floats, strangeness: Floats, novelty: Floats, n_words: Floats) -> NDArray[np.bool_]:
         """Whether a text is further from its best candidate, or less like them, than their own works are."""

@@ -82,7 +82,7 @@ class Training:
     def _geometric(self, kept: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         """Each word's weight for each author, and what each author loses by the size of their sample."""
         presence, plan = self.rows.presence, self.plan
-        model = GeometricNB(n_threads=self.n_threads).fit(presence, plan.author, kept, subsets=plan.group)
+        model = GeometricNB(n_threads=self.n_threads).fit(presence, plan.author, subsets=plan.group, sample_weight=kept)
         table, handicap = model.feature_log_prob_, np.zeros(plan.n_authors)
         sizes = np.bincount(plan.group, np.diff(presence.indptr) * kept)
         totals = np.bincount(plan.group_author, sizes)

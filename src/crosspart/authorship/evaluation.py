@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from crosspart.authorship.attributor import Attributor, label_texts
 from crosspart.base import draw_seed
-from crosspart.io.corpus import as_corpus
 from crosspart.kernels import checks
 from crosspart.text.tokens import scan, split_chunks
 
@@ -109,9 +108,6 @@ def evaluate(
     """
     checks.one_of("protocol", protocol, PROTOCOLS)
     checks.whole("n_folds", n_folds, 2)
-    if authors is None:
-        corpus = as_corpus(texts)
-        texts, authors, works = corpus.texts, corpus.subsets, corpus.names
     texts, classes, author, work = label_texts(texts, authors, works)
     template = attributor or Attributor()
     if template.model != "default" and template.chunk_words is None:

@@ -60,7 +60,7 @@ _BLANK_LINE = re.compile(r"\n(?=[^\S\n]*\n)")
 def choose_function_words(given: Any, chunks: Chunks) -> list[str]:
     """The user's list, a named one, or for "auto" the one that covers more of the text."""
     if not isinstance(given, str):
-        return list(dict.fromkeys(filter(None, normal_terms(given))))
+        return list(dict.fromkeys(word for term in normal_terms(given) for word in term.split()))
     if checks.one_of("function_words", given, ("auto", *FUNCTION_WORDS)) != "auto":
         return list(FUNCTION_WORDS[given])
 

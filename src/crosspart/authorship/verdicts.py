@@ -35,8 +35,9 @@ class Verdict:
     outcome: str
     n_words: int
     candidates: list[Candidate]
-    words_for: list[Evidence] = field(default_factory=list)
-    words_against: list[Evidence] = field(default_factory=list)
+    foreign: bool = False  # hardly any of its words are in the known texts, so all candidates are level
+    words_for: list[Evidence] = field(default_factory=list, repr=False)
+    words_against: list[Evidence] = field(default_factory=list, repr=False)
     rolling: list[Stretch] = field(default_factory=list, repr=False)
     settings: dict[str, Any] = field(default_factory=dict, repr=False)
 

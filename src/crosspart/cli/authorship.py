@@ -38,7 +38,8 @@ def _attributor(
         raise click.UsageError(
             "--function-words, --selection and --n-selected need one of the paper's models (--method)"
         )
-    words = function_words if function_words in ("auto", "arabic", "english") else read_terms(function_words, encoding)
+    named = function_words.lower() in ("auto", "arabic", "english")
+    words = function_words.lower() if named else read_terms(function_words, encoding)
     if isinstance(words, dict):
         raise click.UsageError("--function-words takes a plain list of words")
     return Attributor(model=method, function_words=words, n_threads=threads, **settings)
@@ -78,6 +79,7 @@ def attribute(
     text_encoding: str | None,
     text_column: str | None,
     subset_column: str | None,
+    name_column: str | None,
     save_model: Path | None,
     model: Path | None,
     out: Path | None,
@@ -113,20 +115,32 @@ def attribute(
     else:
         attributor = _attributor(encoding=encoding, threads=threads, **settings)
         try:
-            known = read_corpus(paths[0], encoding=encoding, text_column=text_column, subset_column=subset_column)
+            known = read_corpus(
+                paths[0],
+                encoding=encoding,
+                text_column=text_column,
+                subset_column=subset_column,
+                name_column=name_column,
+            )
         except UnicodeError as error:
             raise ValueError(f"{error}; if only the TEXT files need one, use --text-encoding") from None
         terminal.note(known)
-        if encoding and not text_encoding:
-            terminal.note(f"KNOWN was read as {encoding} too. For the TEXT files alone, use --text-encoding.")
         attributor.fit(known.texts, known.subsets, known.names)
     for note in attributor.notes_:
         terminal.note(f"Note: {note}")
+    verdicts = attributor.attribute(texts, names)
+    if (encoding or text_encoding) and verdicts and all(verdict.foreign for verdict in verdicts):
+        raise ValueError(
+            f"{names[0]} has hardly a word in common with KNOWN, so one may not be {text_encoding or encoding}; "
+            "--encoding applies to all files, and --text-encoding to the TEXT files alone"
+        )
+    for verdict in verdicts:
+        if verdict.foreign:
+            terminal.note(f"Note: {verdict.name} has hardly a word in common with KNOWN; is it in another language?")
     if save_model:
         from crosspart.storage import save
 
         save(attributor, save_model)
-    verdicts = attributor.attribute(texts, names)
     report = terminal.write_results(verdicts, out) if verdicts else None
     if as_json:
         terminal.print_json({"texts": [verdict.to_dict() for verdict in verdicts]})
@@ -165,6 +179,7 @@ def evaluate(
     folds: int,
     text_column: str | None,
     subset_column: str | None,
+    name_column: str | None,
     out: Path | None,
     as_json: bool,
     encoding: str | None,
@@ -177,7 +192,9 @@ def evaluate(
     from crosspart.io.corpus import read_corpus
 
     attributor = _attributor(encoding=encoding, threads=threads, **settings)
-    corpus = read_corpus(known, encoding=encoding, text_column=text_column, subset_column=subset_column)
+    corpus = read_corpus(
+        known, encoding=encoding, text_column=text_column, subset_column=subset_column, name_column=name_column
+    )
     terminal.note(corpus)
     with terminal.progress(None) as update:
         result = evaluation.evaluate(

@@ -36,7 +36,7 @@ def _number_or(word: str, kind: type) -> Any:
 )
 @click.option("--n-init", type=int, help="Random starts.  [default: 1]")
 @click.option("--max-iter", type=int, help="[default: 500]")
-@click.option("--layer", help="The AnnData layer, or .npz array, that holds the counts.")
+@click.option("--layer", help="The AnnData layer (or X, or raw) or the .npz array to cluster.")
 @click.option("--annotate", metavar="KEY", help="Put the result into each .h5ad file, as obs[KEY] and obsm[KEY].")
 @options.saving
 @options.common

@@ -15,8 +15,9 @@ from crosspart import __version__
 from crosspart.cli.terminal import explain
 from crosspart.cluster import models, sharing
 from crosspart.cluster.batch import map_in_order
-from crosspart.io.files import to_json, write_csv, write_text
-from crosspart.io.matrices import LabelledMatrix, annotate_anndata, read_matrix
+from crosspart.io.files import Writer, csv_file, replace_files, text_file, to_json
+from crosspart.io.h5ad import annotate_anndata
+from crosspart.io.matrices import LabelledMatrix, read_matrix
 from crosspart.kernels.labels import Subsets, as_subsets
 
 LARGE_FILE_BYTES = 2**24
@@ -147,9 +148,11 @@ class MatrixBatch:
             save(model, self.save_model)
         if self.annotate:
             annotate_anndata(path, self.annotate, result["labels"], membership)
+            result["notes"].append(f"{path}: wrote obs[{self.annotate!r}] and obsm[{self.annotate!r}]")
         if self.out:
-            _write_rows(self.out, stem, matrix, subsets, result["labels"], membership)
-            write_text(self.out / f"{stem}.json", to_json(result | {"fingerprint": self._fingerprint(path)}))
+            files = _row_tables(matrix, subsets, result["labels"], membership)
+            files["json"] = text_file(to_json(result | {"fingerprint": self._fingerprint(path)}))
+            replace_files({self.out / f"{stem}.{ending}": writer for ending, writer in files.items()})
         return result
 
 
@@ -188,21 +191,19 @@ def _summarise(
     }
 
 
-def _write_rows(
-    out: Path, stem: str, matrix: LabelledMatrix, subsets: Subsets | None, labels: Any, membership: Any
-) -> None:
+def _row_tables(matrix: LabelledMatrix, subsets: Subsets | None, labels: Any, membership: Any) -> dict[str, Writer]:
     names = matrix.row_names or range(len(labels))
     sources = (
         [""] * len(labels) if subsets is None or subsets.offsets is not None else subsets.names[subsets.codes].tolist()
     )
     rounded = membership.round(6)
-    write_csv(
-        out / f"{stem}.labels.csv",
-        ["row", "subset", "cluster", "membership"],
-        zip(names, sources, labels.tolist(), rounded.max(axis=1).tolist(), strict=True),
-    )
-    write_csv(
-        out / f"{stem}.memberships.csv",
-        ["row", *(f"cluster_{cluster}" for cluster in range(membership.shape[1]))],
-        ([name, *row.tolist()] for name, row in zip(names, rounded, strict=True)),
-    )
+    return {
+        "labels.csv": csv_file(
+            ["row", "subset", "cluster", "membership"],
+            zip(names, sources, labels.tolist(), rounded.max(axis=1).tolist(), strict=True),
+        ),
+        "memberships.csv": csv_file(
+            ["row", *(f"cluster_{cluster}" for cluster in range(membership.shape[1]))],
+            ([name, *row.tolist()] for name, row in zip(names, rounded, strict=True)),
+        ),
+    }

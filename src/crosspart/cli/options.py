@@ -28,6 +28,7 @@ common = together(out, as_json, encoding, seed, threads)
 columns = together(
     click.option("--text-column", help="In a table, the column of texts.  [default: text]"),
     click.option("--subset-column", help="In a table, the column of sources or authors.  [default: subset, author]"),
+    click.option("--name-column", help="In a table, the column that names each work.  [default: work, book, title]"),
 )
 saving = together(
     click.option("--save-model", type=click.Path(dir_okay=False, path_type=Path), help="Save the fitted model here."),

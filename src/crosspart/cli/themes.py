@@ -34,6 +34,7 @@ def themes(
     reference: Path | None,
     text_column: str | None,
     subset_column: str | None,
+    name_column: str | None,
     save_model: Path | None,
     model: Path | None,
     out: Path | None,
@@ -58,7 +59,9 @@ def themes(
     own_terms = None if terms is None else read_terms(terms, encoding)
     texts = None
     if corpus is not None:
-        texts = read_corpus(corpus, encoding=encoding, text_column=text_column, subset_column=subset_column)
+        texts = read_corpus(
+            corpus, encoding=encoding, text_column=text_column, subset_column=subset_column, name_column=name_column
+        )
         texts = texts.only(only) if only else texts
         terminal.note(texts)
     if model is None:
@@ -142,7 +145,7 @@ def _print_extras(extras: dict[str, Any]) -> None:
 
 
 def _sort_into(found: "Themes", texts: Any, out: Path | None, as_json: bool) -> None:
-    from crosspart.io.files import write_csv
+    from crosspart.io.files import csv_file, replace_files
 
     header = ["name", "subset", "theme", "membership"]
     rows = [
@@ -150,7 +153,7 @@ def _sort_into(found: "Themes", texts: Any, out: Path | None, as_json: bool) -> 
         for document, membership in zip(texts.documents, found.predict_proba(texts.texts), strict=True)
     ]
     if out:
-        write_csv(out / "texts.csv", header, rows)
+        replace_files({out / "texts.csv": csv_file(header, rows)})
     if as_json:
         terminal.print_json({"texts": [dict(zip(header, row, strict=True)) for row in rows]})
     else:

@@ -2,11 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from copy import deepcopy
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from copy import copy, deepcopy
 from dataclasses import dataclass, field
 from itertools import repeat
-from threading import Lock
+from threading import Event, Lock
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from crosspart import kernels
 from crosspart._lazy import optional
 from crosspart.base import draw_seed, warn_of_convergence
 from crosspart.cluster.models import Clusterer
+from crosspart.kernels.threads import worker
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -23,6 +24,12 @@ Result = TypeVar("Result")
 LARGE_ENTRIES = 4_000_000
 QUEUED_PER_THREAD = 4
 _END = object()
+
+
+def _await(future: Future[Result]) -> Result:
+    while not future.done():
+        wait([future], 0.2)  # an endless wait does not hear Ctrl-C everywhere
+    return future.result()
 
 
 def map_in_order(
@@ -34,19 +41,21 @@ def map_in_order(
     """Yield `work(item, threads)` in order, drawing only a few items ahead."""
     n_threads = kernels.thread_count(n_threads)
     pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(n_threads)
+    stop = Event()
+    pool = ThreadPoolExecutor(n_threads, initializer=setattr, initargs=(worker, "stop", stop))
     try:
         for item in items:
             alone = n_threads == 1 or runs_alone(item)
             while len(pending) > (0 if alone else QUEUED_PER_THREAD * n_threads):
-                yield pending.popleft().result()
+                yield _await(pending.popleft())
             if alone:
                 yield work(item, n_threads)
             else:
                 pending.append(pool.submit(work, item, 1))
         while pending:
-            yield pending.popleft().result()
+            yield _await(pending.popleft())
     finally:
+        stop.set()
         pool.shutdown(cancel_futures=True)
 
 
@@ -95,8 +104,7 @@ class Job:
     source: Source
 
     def is_large(self) -> bool:
-        X = self.source.X
-        return int(getattr(X, "size", 0)) > LARGE_ENTRIES
+        return _is_large(self.source.X)
 
     def run(self, n_threads: int | None) -> Clusterer | FitFailure:
         source = self.source
@@ -107,6 +115,10 @@ class Job:
             return self.model._solve(source.X, source.problem, settings, n_threads)
         except (ValueError, TypeError, MemoryError) as error:
             return FitFailure(self.name, error.with_traceback(None))
+
+
+def _is_large(X: Any) -> bool:
+    return int(getattr(X, "size", 0)) > LARGE_ENTRIES
 
 
 def _is_matrix(X: Any) -> bool:
@@ -126,12 +138,13 @@ def _jobs(estimator: Any, matrices: Any, subsets: Any) -> Iterator[Job]:
     estimators = repeat(estimator) if one_model else iter(estimator)
     if isinstance(matrices, Mapping):
         named: Iterator[tuple[Any, Any]] = iter(matrices.items())
-        subsets = map(subsets.get, matrices) if isinstance(subsets, Mapping) else subsets
+        subsets = [subsets.get(name) for name in matrices] if isinstance(subsets, Mapping) else subsets
     else:
         named = enumerate(repeat(matrices) if one_matrix else matrices)
     shared = one_matrix or _is_one_partition(subsets)
     partitions = repeat(subsets) if shared else iter(subsets)
-    source = None
+    # A generator may refill the arrays that it yielded while their fit still waits its turn.
+    fleeting, source = isinstance(matrices, Iterator) or isinstance(subsets, Iterator), None
     for name, X in named:
         template, partition = next(estimators, _END), next(partitions, _END)
         if template is _END and one_matrix:
@@ -146,7 +159,15 @@ def _jobs(estimator: Any, matrices: Any, subsets: Any) -> Iterator[Job]:
         # Seeds are drawn here, in order, so that threads cannot reorder them.
         model.random_state = draw_seed(deepcopy(model.random_state))
         preparation = model._preparation()
-        if source is None or source.X is not X or source.subsets is not partition or source.preparation != preparation:
+        if fleeting:
+            source = Source(
+                X if _is_large(X) else deepcopy(X),
+                deepcopy(partition) if sparse.issparse(partition) else copy(partition),
+                preparation,
+            )
+        elif (
+            source is None or source.X is not X or source.subsets is not partition or source.preparation != preparation
+        ):
             source = Source(X, partition, preparation)
         yield Job(name, model, source)
     for argument, endless, rest in (("subsets", shared, partitions), ("estimator", one_model, estimators)):

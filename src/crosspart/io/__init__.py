@@ -7,8 +7,9 @@ from crosspart._lazy import lazy_names
 if TYPE_CHECKING:
     from crosspart.io.corpus import Corpus, Document, read_corpus
     from crosspart.io.files import read_text
+    from crosspart.io.h5ad import annotate_anndata
     from crosspart.io.lists import read_terms
-    from crosspart.io.matrices import LabelledMatrix, annotate_anndata, read_matrix
+    from crosspart.io.matrices import LabelledMatrix, read_matrix
 
 __all__ = [
     "Corpus",
@@ -26,7 +27,7 @@ __getattr__ = lazy_names(
         "Corpus": "corpus",
         "Document": "corpus",
         "LabelledMatrix": "matrices",
-        "annotate_anndata": "matrices",
+        "annotate_anndata": "h5ad",
         "read_corpus": "corpus",
         "read_matrix": "matrices",
         "read_terms": "lists",

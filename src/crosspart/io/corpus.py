@@ -1,20 +1,18 @@
 """Texts grouped by source or author, from folders or from a table."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crosspart.io.files import PathLike, clean_name, read_text
-from crosspart.io.lists import SUBSET_COLUMNS
-from crosspart.io.tables import Table, find_column, read_table
+from crosspart.io.files import PathLike, clean_name, find_name, near_twins, read_text
+from crosspart.io.text_tables import TABLE_SUFFIXES, read_text_rows
 
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst")
-_TEXT_COLUMNS = ("text", "texts", "content", "body", "document")
-_NAME_COLUMNS = ("work", "name", "title", "id")
+MAX_DEPTH = 100
 _NOTES = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
 
 
@@ -24,24 +22,29 @@ class Document(NamedTuple):
     text: str
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, frozen=True)
 class Corpus(Mapping[str, list[str]]):
     """A mapping from each subset to its texts, which also knows their names and what was skipped."""
 
     documents: list[Document]
     skipped: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
-    def __getitem__(self, subset: str) -> list[str]:
-        texts = [document.text for document in self.documents if document.subset == subset]
-        if not texts:
-            raise KeyError(subset)
+    @cached_property
+    def _by_subset(self) -> dict[str, list[str]]:
+        texts: dict[str, list[str]] = {}
+        for document in self.documents:
+            texts.setdefault(document.subset, []).append(document.text)
         return texts
 
+    def __getitem__(self, subset: str) -> list[str]:
+        return self._by_subset[subset].copy()
+
     def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys(self.subsets))
+        return iter(self._by_subset)
 
     def __len__(self) -> int:
-        return len(set(self.subsets))
+        return len(self._by_subset)
 
     @property
     def texts(self) -> list[str]:
@@ -58,16 +61,17 @@ class Corpus(Mapping[str, list[str]]):
 
     def only(self, subsets: Iterable[str]) -> "Corpus":
         """The same corpus with just these subsets."""
-        wanted = set(subsets)
-        for name in sorted(wanted - set(self)):
-            raise ValueError(f"there is no subset {name!r}; there are {', '.join(self)}")
-        return Corpus([document for document in self.documents if document.subset in wanted], self.skipped)
+        names = list(self)
+        wanted = {
+            names[find_name(name, names, "subset")] for name in ([subsets] if isinstance(subsets, str) else subsets)
+        }
+        return replace(self, documents=[document for document in self.documents if document.subset in wanted])
 
     def __repr__(self) -> str:
         counts = Counter(self.subsets)
         listed = ", ".join(f"{subset} ({count:,})" for subset, count in list(counts.items())[:20])
         lines = [f"Read {len(self.documents):,} texts in {len(counts):,} groups: {listed}{' ...' * (len(counts) > 20)}"]
-        lines += [f"Skipped {name}: {reason}" for name, reason in self.skipped[:20]]
+        lines += self.notes + [f"Skipped {name}: {reason}" for name, reason in self.skipped[:20]]
         return "\n".join(lines + [f"Skipped {len(self.skipped) - 20:,} more"] * (len(self.skipped) > 20))
 
 
@@ -77,6 +81,8 @@ def as_corpus(source: Any) -> Corpus:
         return source
     if isinstance(source, str | Path):
         return read_corpus(source)
+    if hasattr(source, "groupby"):
+        raise TypeError('give a DataFrame as a mapping, such as dict(list(frame.groupby("source")["text"]))')
     if not isinstance(source, Mapping):
         raise TypeError(f"a corpus is a mapping of subset to texts, or a path, not {type(source).__name__}")
     documents: list[Document] = []
@@ -93,7 +99,12 @@ def as_corpus(source: Any) -> Corpus:
 
 
 def read_corpus(
-    path: PathLike, *, encoding: str | None = None, text_column: str | None = None, subset_column: str | None = None
+    path: PathLike,
+    *,
+    encoding: str | None = None,
+    text_column: str | None = None,
+    subset_column: str | None = None,
+    name_column: str | None = None,
 ) -> Corpus:
     """Read a folder with a sub-folder or file for each subset, or a CSV, TSV or JSON Lines table.
 
@@ -103,8 +114,10 @@ def read_corpus(
     path.stat()
     if path.is_dir():
         corpus = _read_folder(path, encoding)
-    elif path.suffix.lower() in (".csv", ".tsv", ".tab", ".jsonl", ".ndjson"):
-        corpus = _read_rows(path, encoding, text_column, subset_column)
+    elif path.suffix.lower() in TABLE_SUFFIXES:
+        rows, note = read_text_rows(path, encoding, {"text": text_column, "subset": subset_column, "name": name_column})
+        empty = [(f"line {line}", "empty") for line, *_, text in rows if not text.strip()]
+        corpus = Corpus([Document(*row[1:]) for row in rows if row[-1].strip()], empty, [note])
     else:
         raise ValueError(f"{path} is not a corpus: give a folder of .txt files, or a .csv, .tsv or .jsonl table")
     if not corpus.documents:
@@ -117,6 +130,8 @@ def read_corpus(
 def find_texts(folder: Path, skipped: list[tuple[str, str]], root: Path | None = None) -> Iterator[Path]:
     """The text files under a folder, in order of name. The rest go to `skipped`, with the reason."""
     root = root or folder
+    if len(folder.parts) - len(root.parts) > MAX_DEPTH:
+        raise ValueError(f"{root} has folders nested more than {MAX_DEPTH} deep, which is the limit")
     for entry in sorted(folder.iterdir(), key=lambda entry: clean_name(entry.name)):
         if entry.name.startswith((".", "~$")) or entry.name == "__MACOSX":
             reason = "hidden or system file"
@@ -135,12 +150,23 @@ def find_texts(folder: Path, skipped: list[tuple[str, str]], root: Path | None =
         skipped.append((clean_name(entry.relative_to(root).as_posix()), reason))
 
 
+def _named_by_author(folder: Path, files: list[Path]) -> bool:
+    """Whether flat files are named like Ann_One.txt, rather than being one a source."""
+    odd = [file for file in files if "_" not in file.stem.strip("_")]
+    prefixes = Counter(file.stem.partition("_")[0] for file in files if "_" in file.stem.strip("_"))
+    if odd and 4 * len(odd) <= len(files) and 1 < len(prefixes) < prefixes.total():
+        raise ValueError(
+            f"{folder / odd[0]} is not named Author_Work like most files there; rename or remove it, "
+            "or give each source a sub-folder"
+        )
+    return not odd and len(prefixes) > 1
+
+
 def _read_folder(folder: Path, encoding: str | None) -> Corpus:
     corpus = Corpus([])
     files = [file.relative_to(folder) for file in find_texts(folder, corpus.skipped)]
     nested = any(len(file.parts) > 1 for file in files)
-    prefixes = {file.stem.partition("_")[0] if "_" in file.stem.strip("_") else "" for file in files}
-    by_prefix = "" not in prefixes and len(prefixes) > 1
+    by_prefix = not nested and _named_by_author(folder, files)
     for file in files:
         stem = file.with_suffix("") if file.suffix.lower() in TEXT_SUFFIXES else file
         if nested and len(file.parts) == 1:
@@ -155,48 +181,6 @@ def _read_folder(folder: Path, encoding: str | None) -> Corpus:
             corpus.documents.append(Document(clean_name(subset), clean_name(name), text))
         else:
             corpus.skipped.append((clean_name(file.as_posix()), "empty"))
-    return corpus
-
-
-def _json_table(path: Path, encoding: str | None) -> Table:
-    lines, records = [], []
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path, encoding)), 1):
-        if line.strip():
-            try:
-                record = json.loads(line)
-            except (ValueError, RecursionError) as error:
-                raise ValueError(f"{path}, line {number}: not JSON ({error})") from None
-            if not isinstance(record, dict):
-                raise ValueError(f"{path}, line {number}: each line must be one JSON object")
-            lines.append(number)
-            records.append(record)
-    header = list(dict.fromkeys(key for record in records for key in record))
-    rows = [["" if record.get(key) is None else str(record[key]) for key in header] for record in records]
-    return Table(path, "", [0, *lines], [header, *rows])
-
-
-def _read_rows(path: Path, encoding: str | None, text_column: str | None, subset_column: str | None) -> Corpus:
-    table = (
-        _json_table(path, encoding) if path.suffix.lower().endswith(("jsonl", "ndjson")) else read_table(path, encoding)
-    )
-    header = table.pop_header()
-
-    def column(kind: str, given: str | None, usual: tuple[str, ...]) -> int:
-        place = find_column(header, [given] if given else usual)
-        if place is None:
-            shown = [name[:30] for name in header[:10]]
-            raise ValueError(f"{path} has no column {given or usual[0]!r}; name one of {shown} with --{kind}-column")
-        return place
-
-    text, subset = column("text", text_column, _TEXT_COLUMNS), column("subset", subset_column, SUBSET_COLUMNS)
-    name = find_column(header, _NAME_COLUMNS)
-    corpus = Corpus([])
-    for number, (line, row, label) in enumerate(
-        zip(table.lines, table.rows, table.labels(subset, "subset"), strict=True), 1
-    ):
-        if row[text].strip():
-            title = "" if name in (None, subset, text) or name is None else clean_name(row[name])
-            corpus.documents.append(Document(label, title or f"row {number}", row[text]))
-        else:
-            corpus.skipped.append((f"line {line}", "empty"))
+    if twins := near_twins(corpus.subsets):
+        raise ValueError(f"in {folder}, {twins[0]!r} differs from {twins[1]!r} only in case or typing; rename one")
     return corpus

@@ -1,63 +1,62 @@
-"""Short typed files: one label a row, a list of terms, or an expert's clusters."""
+"""Short typed files: a list of terms, or an expert's clusters."""
 
-from collections.abc import Sequence
+import re
 from pathlib import Path
 
-from crosspart.io.files import PathLike, clean_name
-from crosspart.io.tables import Table, find_column, read_table
+from crosspart.io.files import PathLike, clean_name, near_twins, read_text
+from crosspart.io.tables import find_column, parse_table, read_table
 
-SUBSET_COLUMNS = ("subset", "subsets", "source", "author", "batch", "group", "label", "category")
-_TERM_COLUMNS = ("term", "terms", "word", "words", "keyword", "keywords", "name", "element")
-_CLUSTER_COLUMNS = ("cluster", "theme", "class")
-
-
-def read_labels(
-    path: PathLike, n_rows: int, row_names: Sequence[str] | None = None, encoding: str | None = None
-) -> list[str]:
-    """One subset label a matrix row: a plain list, or a table, which is matched by name if it has the names."""
-    table = read_table(Path(path), encoding)
-    first = [clean_name(cell) for cell in table.rows[0]]
-    column = find_column(first, SUBSET_COLUMNS)
-    # A first label that happens to be "source" recurs further down; a heading does not.
-    recurs = any(row[-1].strip() == first[-1] for row in table.rows[1:])
-    one_extra = len(table.rows) == n_rows + 1
-    if (one_extra or not recurs) if column is not None else (one_extra and not recurs):
-        table.pop_header(repeats=False)
-    if column is None and len(first) > 2:
-        raise ValueError(f"{path} has {len(first)} columns; name the one with the labels 'subset'")
-    column = len(first) - 1 if column is None else column
-    labels = table.labels(column, "subset label")
-    if len(first) > 1 and column > 0 and row_names is not None:
-        return _by_name(table, labels, row_names)
-    if len(labels) != n_rows:
-        raise ValueError(f"{path} has {len(labels)} labels, but the matrix has {n_rows} rows")
-    return labels
+_SOURCE_COLUMNS = ("subset", "subsets", "source", "author", "corpus")
+_TERM_COLUMNS = ("term", "terms", "words", "keyword", "keywords", "element", "word", "name")
+_CLUSTER_COLUMNS = ("cluster", "theme", "class", "label", "category", "group")
+_OTHER_COLUMNS = {"", "id", "count", "n", "freq", "frequency", "weight", "note", "notes", "comment"}
+_COMMENT = re.compile(r"(^|\s)#.*")
+_BULLET = re.compile(r"^\s*(\d+[.)]|[-*•])\s+")
+_BETWEEN_TERMS = re.compile(r'[,;|\t،؛，、]|"\s+"')
+_MOST_WORDS = 5  # in a term; a longer stretch of a list without separators is a row of single words
+_TITLE_LINES = 5
 
 
-def _by_name(table: Table, labels: list[str], row_names: Sequence[str]) -> list[str]:
-    names = [clean_name(row[0]) for row in table.rows]
-    numbered = names in ([str(place + base) for place in range(len(row_names))] for base in (0, 1))
-    if names == list(row_names) or (numbered and set(names) != set(row_names)):
-        return labels
-    label_of: dict[str, str] = {}
-    for index, (name, label) in enumerate(zip(names, labels, strict=True)):
-        if label_of.setdefault(name, label) != label:
-            raise table.fault(index, f"{name!r} is given two different labels")
-    unlabelled = [name for name in row_names if name not in label_of]
-    if unlabelled:
-        raise ValueError(f"{table.path} has no label for the row named {unlabelled[0]!r}")
-    return [label_of[name] for name in row_names]
+def _cells(line: str) -> list[str]:
+    return [clean_name(cell).strip('[]"').strip() for cell in _BETWEEN_TERMS.split(_BULLET.sub("", line))]
+
+
+def _is_heading(cells: list[str], rest: list[list[str]]) -> bool:
+    """ "word" and "name" are terms too, so they are headings only if something else marks them out."""
+    folded = [cell.casefold() for cell in cells]
+    if not rest or not set(folded) & set(_TERM_COLUMNS):
+        return False
+    if len(cells) > 1 and set(folded) & {*_SOURCE_COLUMNS, *_CLUSTER_COLUMNS}:
+        return True
+    if len(cells) > 1:
+        return all(cell in _OTHER_COLUMNS or cell in _TERM_COLUMNS for cell in folded) or "term" in folded
+    return folded[0] not in ("word", "name") or (cells[0] != folded[0] and not all(row[0].istitle() for row in rest))
 
 
 def read_terms(path: PathLike, encoding: str | None = None) -> list[str] | dict[str, list[str]]:
     """Terms, one a line or between commas; or, from a table with `subset` and `term` columns, terms by subset."""
-    table = read_table(Path(path), encoding)
-    header = [clean_name(cell) for cell in table.rows[0]]
-    term, subset = find_column(header, _TERM_COLUMNS), find_column(header, SUBSET_COLUMNS)
-    if term is None or len(table.rows) == 1:
-        cells = (part for row in table.rows for cell in row for part in cell.replace(";", ",").split(","))
-        return list(dict.fromkeys(filter(None, map(clean_name, cells))))
-    table.pop_header()
+    text = read_text(path, encoding)
+    rows = [cells for line in text.splitlines() if any(cells := _cells(_COMMENT.sub("", line)))]
+    heading = next((n for n, cells in enumerate(rows[:_TITLE_LINES]) if _is_heading(cells, rows[n + 1 :])), None)
+    if heading is not None and len(rows[heading]) > 1:
+        return _terms_from_table(Path(path), text)
+    # pandas and R put a heading with an empty corner above row numbers.
+    if heading == 0 or (len(rows) > 1 and not rows[0][0] and rows[1][0].isdigit()):
+        rows = rows[1:]
+    terms = [cell for row in rows for cell in row if cell and not (len(row) == 2 and all(row) and cell.isdigit())]
+    if all(len(row) == 1 for row in rows) and all(len(term.split()) > _MOST_WORDS for term in terms[:-1] or terms):
+        terms = " ".join(terms).split()
+    if not terms:
+        raise ValueError(f"{path} is empty")
+    return list(dict.fromkeys(terms))
+
+
+def _terms_from_table(path: Path, text: str) -> list[str] | dict[str, list[str]]:
+    table = parse_table(path, text)
+    header = table.pop_header()
+    term, subset = find_column(header, _TERM_COLUMNS), find_column(header, _SOURCE_COLUMNS)
+    if term is None:
+        raise ValueError(f"{path} needs its column names in the first row, but that has {header}")
     terms = [clean_name(row[term]) for row in table.rows]
     if subset is None:
         return list(dict.fromkeys(filter(None, terms)))
@@ -71,11 +70,17 @@ def read_reference(path: PathLike, encoding: str | None = None) -> dict[tuple[st
     """An expert's clusters, from `term` and `cluster` columns and, if terms differ by subset, a `subset` column."""
     table = read_table(Path(path), encoding)
     header = table.pop_header()
-    term, cluster, subset = (find_column(header, names) for names in (_TERM_COLUMNS, _CLUSTER_COLUMNS, SUBSET_COLUMNS))
+    term, cluster, subset = (find_column(header, names) for names in (_TERM_COLUMNS, _CLUSTER_COLUMNS, _SOURCE_COLUMNS))
     if term is None or cluster is None:
         raise ValueError(f"{path} needs columns named 'term' and 'cluster', but has {header}")
-    return {
-        (None if subset is None else clean_name(row[subset]), clean_name(row[term])): clean_name(row[cluster])
-        for row in table.rows
-        if row[cluster].strip()
-    }
+    clusters: dict[tuple[str | None, str], str] = {}
+    for index, row in enumerate(table.rows):
+        key, name = (
+            (None if subset is None else clean_name(row[subset]), clean_name(row[term])),
+            clean_name(row[cluster]),
+        )
+        if name and clusters.setdefault(key, name) != name:
+            raise table.fault(index, f"{key[1]!r} is already in the cluster {clusters[key]!r}")
+    if twins := near_twins(clusters.values()):
+        raise ValueError(f"{path}: the clusters {twins[1]!r} and {twins[0]!r} differ only in case or typing")
+    return clusters

@@ -1,6 +1,6 @@
 """Count matrices with their subsets, from .npz, .npy, Matrix Market, CSV, TSV and AnnData files."""
 
-import shutil
+import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from crosspart._lazy import optional
-from crosspart.io.files import DAMAGE, MAX_UNPACKED_BYTES, PathLike, check_unpacked_size, replacing
-from crosspart.io.lists import read_labels
+from crosspart.io.files import DAMAGE, MAX_UNPACKED_BYTES, PathLike, check_unpacked_size
+from crosspart.io.h5ad import choose_counts, read_anndata
+from crosspart.io.labels import read_labels
 from crosspart.io.matrix_csv import read_csv_matrix
 from crosspart.kernels.matrix import check_shape
+
+DEFLATE_RATIO = 1032  # the most that gzip can achieve
 
 
 @dataclass
@@ -30,11 +32,11 @@ def read_matrix(
     """Read a matrix with one row an element.
 
     `subsets` is a file of labels, or names an array of the .npz, a column of the table, or a column of
-    AnnData's `obs`. `layer` picks an AnnData layer or a dense array of the .npz.
+    AnnData's `obs`. `layer` picks an AnnData layer, "X" or "raw", or a dense array of the .npz.
     """
     path = Path(path)
     path.stat()
-    from_file = subsets is not None and Path(subsets).is_file()
+    from_file = subsets is not None and (Path(subsets).is_file() or Path(subsets).is_fifo())
     name = None if subsets is None or from_file else str(subsets)
     kind = Path(path.name.lower().removesuffix(".gz")).suffix
     if kind in (".csv", ".tsv", ".txt", ".tab") and path.suffix.lower() != ".gz":
@@ -44,6 +46,8 @@ def read_matrix(
         try:
             matrix = _READERS[kind](path, name, layer)
             check_shape(matrix.X.shape)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
         except (*DAMAGE, OSError) as error:
             raise ValueError(f"{path} cannot be read: {error}") from None
         if name is not None and matrix.subsets is None:
@@ -62,14 +66,17 @@ def _pick(arrays: Any, name: str, what: str) -> Any:
 
 
 def _read_npz(path: Path, subsets: str | None, layer: str | None) -> LabelledMatrix:
-    check_unpacked_size(path)
-    with np.load(path, allow_pickle=False) as arrays:
+    with zipfile.ZipFile(path) as archive, np.load(path, allow_pickle=False) as arrays:
+        check_unpacked_size(archive)
         if "format" in arrays and layer is None:
             check_shape(tuple(arrays["shape"].tolist()))
             X = sparse.load_npz(path)
         else:
             usual = next((name for name in ("X", "counts", "arr_0") if name in arrays), "X")
-            X = _pick(arrays, layer or usual, "array")
+            with archive.open(_pick({name: f"{name}.npy" for name in arrays}, layer or usual, "array")) as member:
+                if np.lib.format.read_magic(member) == (1, 0):  # later versions are for tables of records
+                    check_shape(np.lib.format.read_array_header_1_0(member)[0])
+            X = arrays[layer or usual]
         check_shape(X.shape)
 
         def names(candidates: tuple[str, ...], size: int) -> list[str] | None:
@@ -94,34 +101,17 @@ def _read_market(path: Path, subsets: str | None, layer: str | None) -> Labelled
 
     n_rows, n_columns, n_entries, *_ = mminfo(path)
     check_shape((n_rows, n_columns))
-    room = MAX_UNPACKED_BYTES // 16 if path.suffix.lower() == ".gz" else 2 * path.stat().st_size
-    if n_entries > room:
-        raise ValueError(f"it declares {n_entries:,} entries, more than it can hold")
+    room = 2 * path.stat().st_size * (DEFLATE_RATIO if path.suffix.lower() == ".gz" else 1)
+    if n_entries > min(room, MAX_UNPACKED_BYTES // 16):
+        raise ValueError(f"it declares {n_entries:,} entries, more than it can hold or than the limit allows")
     return LabelledMatrix(mmread(path))
 
 
 def _read_anndata(path: Path, subsets: str | None, layer: str | None) -> LabelledMatrix:
-    data = optional("anndata", "anndata").read_h5ad(path)
-    X = data.X if layer is None else _pick(data.layers, layer, "layer")
-    if X is None:
-        raise ValueError(f"it has no X; choose a --layer from: {', '.join(data.layers) or 'none'}")
+    data = read_anndata(path)
     labels = None if subsets is None else np.asarray(_pick(data.obs, subsets, "file or obs column"))
-    return LabelledMatrix(X, labels, data.obs_names.astype(str).tolist(), data.var_names.astype(str).tolist())
-
-
-def annotate_anndata(path: PathLike, key: str, labels: Any, membership: Any) -> None:
-    """Put a clustering into an .h5ad file as `obs[key]` and `obsm[key]`, leaving the rest as it is."""
-    io, h5py, pandas = (optional(name, "anndata") for name in ("anndata.io", "h5py", "pandas"))
-    with replacing(path) as temporary:
-        shutil.copyfile(path, temporary)
-        with h5py.File(temporary, "r+") as file:
-            obs = file["obs"]
-            clusters = [str(cluster) for cluster in range(membership.shape[1])]
-            io.write_elem(obs, key, pandas.Categorical.from_codes(labels, clusters))
-            obs.attrs["column-order"] = list(dict.fromkeys([*obs.attrs["column-order"], key]))
-            if "obsm" not in file:
-                io.write_elem(file, "obsm", {})
-            io.write_elem(file["obsm"], key, membership)
+    X, features, notes = choose_counts(data, layer)
+    return LabelledMatrix(X, labels, data.obs_names.astype(str).tolist(), features, notes)
 
 
 _READERS = {".npz": _read_npz, ".npy": _read_npy, ".mtx": _read_market, ".mm": _read_market, ".h5ad": _read_anndata}

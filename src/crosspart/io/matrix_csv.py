@@ -1,6 +1,7 @@
 """A count matrix in a CSV or TSV file: which cells are names, and which are numbers."""
 
 import re
+from collections.abc import Iterable
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +12,13 @@ from numpy.typing import NDArray
 from crosspart.io.files import clean_name
 from crosspart.io.tables import Table, find_column, read_table
 
-_NAME_COLUMNS = {"", "id", "index", "name", "row", "no", "no.", "#", "doc", "document", "sample", "cell", "unnamed: 0"}
+_SURE_NAMES = re.compile(r"|#|no\.|unnamed: \d+|.+[_ .]id", re.IGNORECASE)
+# In a table of word counts these are features too, so their cells must also look the part.
+_LIKELY_NAMES = {"id", "index", "name", "row", "no", "doc", "document", "sample", "cell", "x"}
 _TOTALS = {"total", "totals", "sum", "grand total", "subtotal"}
-_NUMBER = re.compile(r"[\s']*[-+−]?(\d[\d,.\s]*|[.,]\d+)([eE][-+]?\d+)?\s*")
+_NUMBER = re.compile(r"[\s']*+[-+−]?(\d[\d,.\s]*+|[.,]\d++)([eE][-+]?\d++)?\s*+")
+_YEAR = re.compile(r"\s*(1\d|20)\d\d\s*")
+_CHANCE_ROWS = 5  # with more than this many, a run of consecutive numbers is no accident
 _GROUPED = re.compile(r"\s*[1-9]\d{0,2}([.,]\d{3})+\s*")
 
 
@@ -29,58 +34,98 @@ def _is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def _counts_up(cells: Iterable[str]) -> bool:
+    """Whether the cells are 0, 1, 2 ... or 1, 2, 3 ..."""
+    rest = map(str.strip, cells)
+    first = next(rest)
+    return first in ("0", "1") and all(cell == str(number) for number, cell in enumerate(rest, int(first) + 1))
+
+
+def _has_numeric_header(first: list[str]) -> bool:
+    """Whether the columns are numbered, as pandas does by default, or are years."""
+    numbers = first[not _is_number(first[0]) :]
+    if len(numbers) > 2 and all(map(_YEAR.fullmatch, numbers)):
+        return numbers == sorted(set(numbers))
+    return len(numbers) > (2 if first[0] == "0" else _CHANCE_ROWS) and _counts_up(numbers)
+
+
 def _has_header(table: Table) -> bool:
     first = [cell.strip() for cell in table.rows[0]]
-    if first == [str(place) for place in range(len(first))] and len(first) > 2:
-        return True
     return (
         not all(map(_is_number, first[1:]))
-        or first[0].casefold() in _NAME_COLUMNS
+        or bool(_SURE_NAMES.fullmatch(first[0]))
+        or first[0].casefold() in _LIKELY_NAMES
         or (not _is_number(first[0]) and _is_number(table.rows[-1][0]))
     )
 
 
+def _holds_names(table: Table, column: int, heading: str | None) -> bool:
+    """Whether a column names or numbers the rows. One with only some words is counts with a fault."""
+    rows = table.rows
+    if heading is not None and _SURE_NAMES.fullmatch(heading) and (heading or column == 0):
+        return True
+    if not any(_is_number(row[column]) for row in rows):
+        return any(row[column].strip() for row in rows)
+    heading = (heading or "").casefold()
+    if heading == "year":
+        return all(_YEAR.fullmatch(row[column]) for row in rows)
+    if heading in _LIKELY_NAMES:
+        return len({row[column] for row in rows}) == len(rows) and (column == 0 or len(rows) > _CHANCE_ROWS)
+    return len(rows) > _CHANCE_ROWS and _counts_up(row[column] for row in rows)
+
+
+def _total_among(values: NDArray[np.float64], names: list[str] | None = None) -> int | None:
+    """The row that is the sum of all the others, if its name or the size of the table rules out chance."""
+    totals, row = values.sum(axis=0), int(values.sum(axis=1).argmax())
+    telling = bool(np.count_nonzero(totals) > 2 and np.count_nonzero(values.any(axis=1)) > 3)
+    telling = telling or (names is not None and len(values) > 2 and names[row].casefold() in _TOTALS)
+    return row if telling and np.allclose(2 * values[row], totals) else None
+
+
 def read_csv_matrix(path: Path, subset_column: str | None, encoding: str | None) -> CsvMatrix:
-    table = read_table(path, encoding)
-    width = len(table.rows[0])
-    header = table.pop_header() if _has_header(table) else None
+    table = read_table(path, encoding, spaced=True)
+    width, notes, header = len(table.rows[0]), [], None
+    if _has_header(table):
+        header = table.pop_header()
+        header[0] = header[0].removeprefix("# ")  # as NumPy writes it
+    elif _has_numeric_header([cell.strip() for cell in table.rows[0]]):
+        notes.append(f"took line {table.lines[0]} for the names of the columns")
+        header = table.pop_header()
     if not table.rows:
         raise ValueError(f"{path} has a header but no rows")
+    totals = "this looks like a row of totals; remove it"
     if table.rows[-1][0].strip(" :").casefold() in _TOTALS:
-        raise table.fault(-1, "this looks like a row of totals; remove it, or rename it if it is data")
+        raise table.fault(-1, f"{totals}, or rename it if it is data")
     subset = None
     if subset_column is not None:
         subset = find_column(header or [], [subset_column])
         if subset is None:
             shown = ", ".join((header or [])[:8]) or "none"
             raise ValueError(f"{subset_column!r} is neither a file nor a column of {path} (its first columns: {shown})")
-    words = [column for column in range(width) if column != subset and _holds_words(table, column)]
-    named = 0 if subset != 0 and header and header[0].casefold() in _NAME_COLUMNS else next(iter(words), None)
-    ignored = [column for column in words if column != named]
-    counted = sorted(set(range(width)) - {subset, named, *ignored})
+    names = header or [str(column + 1) for column in range(width)]
+    ignored = [c for c in range(width) if c != subset and _holds_names(table, c, header[c] if header else None)]
+    counted = sorted(set(range(width)) - {subset, *ignored})
     if not counted:
         raise ValueError(f"{path} has no column of numbers")
-    names = header or [str(column + 1) for column in range(width)]
+    named = min(ignored, key=lambda column: _is_number(table.rows[0][column]), default=None)
     values = _numbers(table, counted, names)
-    if (
-        len(counted) > 2
-        and names[counted[-1]].casefold() in _TOTALS
-        and np.allclose(values[:, -1] * 2, values.sum(axis=1))
-    ):
-        ignored.append(counted.pop())
-        values = values[:, :-1]
+    if (total := _total_among(values)) is not None:
+        raise table.fault(total, totals)
+    if (total := _total_among(values.T, [names[column] for column in counted])) is not None:
+        ignored.append(counted.pop(total))
+        values = np.delete(values, total, axis=1)
+    notes += [
+        f"left out the column {names[column]!r}, which does not hold counts"
+        for column in ignored
+        if column != named or (names[column] and _is_number(table.rows[0][column]))
+    ]
     return CsvMatrix(
         values,
         None if named is None else [clean_name(row[named]) for row in table.rows],
         header and [header[column] for column in counted],
         None if subset is None else table.labels(subset, "subset label"),
-        [f"left out the column {names[column]!r}, which does not hold counts" for column in ignored],
+        notes,
     )
-
-
-def _holds_words(table: Table, column: int) -> bool:
-    """Whether no cell is a number. A column with only some words is counts with a fault."""
-    return not any(_is_number(row[column]) for row in table.rows) and any(row[column].strip() for row in table.rows)
 
 
 def _numbers(table: Table, columns: list[int], names: list[str]) -> NDArray[np.float64]:

@@ -2,14 +2,13 @@
 
 import csv
 import io
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from crosspart.io.files import MAX_TEXT_BYTES, clean_name, read_text
+from crosspart.io.files import MAX_TEXT_BYTES, clean_name, near_twins, read_text
 
 # A comma comes after the others because it also turns up inside numbers and sentences.
 SEPARATORS = ("\t", ";", ",", "|")
@@ -40,15 +39,12 @@ class Table:
     def labels(self, column: int, what: str) -> list[str]:
         """A column in which every cell must name something."""
         labels = [clean_name(row[column]) for row in self.rows]
-        spellings: dict[str, str] = {}
         for label in dict.fromkeys(labels):
             if label in ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL"):
                 raise self.fault(labels.index(label), f"the {what} is missing")
-            other = spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
-            if other != label:
-                raise self.fault(
-                    labels.index(label), f"the {what} {label!r} differs from {other!r} only in case or typing"
-                )
+        if twins := near_twins(labels):
+            message = f"the {what} {twins[0]!r} differs from {twins[1]!r} only in case or typing"
+            raise self.fault(labels.index(twins[0]), message)
         return labels
 
 
@@ -81,23 +77,26 @@ def _records(text: str, separator: str, strict: bool) -> Iterator[tuple[int, lis
             if any(map(str.strip, row)):
                 yield line, row
             line = reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(f"line {line}: a quotation mark is unclosed or misplaced ({error})") from None
+    except csv.Error:
+        raise ValueError(f"line {line}: a quotation mark is unclosed or misplaced") from None
 
 
 def _quotes_are_sound(text: str) -> bool:
+    if '"' not in text:
+        return True
     try:
-        return '"' not in text or all(
-            row is not None for row in csv.reader(io.StringIO(text, ""), "excel-tab", strict=True)
-        )
+        n_rows = sum(any(row) for row in csv.reader(io.StringIO(text, ""), "excel-tab", strict=True))
     except csv.Error:
         return False
+    # Where every line is a whole row, two stray quotes must not join the lines between them.
+    tabs = [line.count("\t") for line in io.StringIO(text, "") if line.strip()]
+    return n_rows >= len(tabs) or len(set(tabs[tabs.index(max(tabs)) :])) > 1
 
 
-def _choose_separator(text: str) -> str:
+def _choose_separator(text: str, separators: Sequence[str]) -> str:
     """The separator that splits most of the first rows into one number of cells."""
     best, best_share = _NO_SEPARATOR, 0.5
-    for separator in SEPARATORS:
+    for separator in separators:
         if separator in text:
             widths = [len(row) for _, row in islice(_records(text[:4_000_000], separator, False), _PREVIEW_ROWS)]
             split = Counter(width for width in widths if width > 1)
@@ -107,11 +106,17 @@ def _choose_separator(text: str) -> str:
     return best
 
 
-def read_table(path: Path, encoding: str | None) -> Table:
-    text = read_text(path, encoding)
+def read_table(path: Path, encoding: str | None, *, spaced: bool = False) -> Table:
+    """With `spaced`, or if cells are quoted as R writes them, spaces may separate the cells too."""
+    return parse_table(path, read_text(path, encoding), spaced=spaced)
+
+
+def parse_table(path: Path, text: str, *, spaced: bool = False) -> Table:
     # The limit is process-wide, and far below the length of a book in a cell.
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), MAX_TEXT_BYTES - 1)))
-    separator = _choose_separator(text)
+    separator = _choose_separator(text, SEPARATORS)
+    if separator == _NO_SEPARATOR and (spaced or (text.startswith('"') and '" "' in text[:1000])):
+        separator = _choose_separator(text, " ")
     try:
         records = list(_records(text, separator, True))
     except ValueError as error:
@@ -129,7 +134,8 @@ def read_table(path: Path, encoding: str | None) -> Table:
     for index, row in enumerate(table.rows):
         if len(row) != width:
             if len(row) < width or any(map(str.strip, row[width:])):
-                raise table.fault(index, f"{len(row)} cells, where the other rows have {width}")
+                remedy = "; if it is a note, remove it" * (len(row) == 1)
+                raise table.fault(index, f"{len(row)} cells, where the other rows have {width}{remedy}")
             del row[width:]
     used = [column for column in range(width) if any(row[column].strip() for row in table.rows)]
     if len(used) < width:

@@ -12,6 +12,7 @@ from crosspart.kernels.threads import thread_count
 
 Floats = NDArray[np.float64]
 Answer = Literal["joint", "log_posterior", "posterior", "labels"]
+MAX_TABLE_CELLS = 2**31
 _STIFFNESS = 1e4
 _BLAS_CLASSES = 20
 
@@ -71,6 +72,12 @@ def _counted_columns(readings: list[Reading], matrix: MatrixView) -> NDArray[np.
     return counted
 
 
+def check_table_size(n_classes: int, n_features: int) -> tuple[int, int]:
+    if n_classes * n_features > MAX_TABLE_CELLS:
+        raise ValueError(f"{n_classes:,} classes x {n_features:,} features is over the limit of {MAX_TABLE_CELLS:,}")
+    return n_classes, n_features
+
+
 def check_rows(X: Any, reading: Reading = COUNTS, n_threads: int | None = None) -> None:
     """Raise the error that counting X would, without counting."""
     matrix = as_matrix(X)
@@ -89,7 +96,7 @@ def class_counts(
 ) -> Floats:
     """Each class's column totals, added to `out` if it is given. Rows with a negative label are passed over."""
     matrix = as_matrix(X)
-    shape = (n_classes, reading.n_features(matrix.shape[1]))
+    shape = check_table_size(n_classes, reading.n_features(matrix.shape[1]))
     out = np.zeros(shape) if out is None else output(out, shape)
     _count(matrix, reading, labels, sample_weight, n_classes, (out, None, None), n_threads)
     return out

@@ -12,7 +12,7 @@ from crosspart.kernels import checks
 from crosspart.kernels.labels import Subsets
 from crosspart.kernels.matrix import aligned_table, as_matrix, output, refusal
 from crosspart.kernels.problem import Problem, Vocabulary
-from crosspart.kernels.threads import thread_count
+from crosspart.kernels.threads import thread_count, worker
 
 MAX_CLUSTERS = _core.LIMITS["clusters"]
 Progress = Callable[[int, float, float], object]
@@ -142,7 +142,15 @@ def fit(
     start = None if init is None else as_membership(init, problem.shape[0], settings.n_clusters, "init")
     out = out or Fit.empty(problem, settings)
     out.beta, out.score, out.n_iter, out.n_distinct, out.converged = problem.native.fit(
-        settings, start, seed, out.membership, out.labels, _writable(out.centroids), progress, thread_count(n_threads)
+        settings,
+        start,
+        seed,
+        out.membership,
+        out.labels,
+        _writable(out.centroids),
+        progress,
+        thread_count(n_threads),
+        stop=getattr(worker, "stop", None),
     )
     out.centroids.beta = out.beta
     return out

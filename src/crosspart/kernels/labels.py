@@ -10,9 +10,19 @@ from scipy import sparse
 from crosspart._core import PartitionView
 from crosspart.kernels.matrix import to_csr
 
+LONGEST_FIXED_WIDTH = 256
+
+
+def _is_list_of_strings(labels: Any) -> bool:
+    """NumPy would make every item of such a list as wide as the longest."""
+    return isinstance(labels, list | tuple) and bool(labels) and isinstance(labels[0], str)
+
 
 def encode_labels(labels: Any, name: str) -> tuple[NDArray[Any], NDArray[np.int32]]:
     """The sorted distinct labels, and each row's place among them. A missing label is an error."""
+    if _is_list_of_strings(labels):
+        names, codes = _encode_objects(labels, np.dtype(object), name)
+        return names.astype(str) if max(map(len, names)) <= LONGEST_FIXED_WIDTH else names, codes
     array = np.asarray(labels)
     if array.ndim != 1:
         raise ValueError(f"{name} must have one label a row, not shape {array.shape}")
@@ -26,8 +36,8 @@ def encode_labels(labels: Any, name: str) -> tuple[NDArray[Any], NDArray[np.int3
     missing = array != array
     if missing.any():
         raise ValueError(f"{name} contains NaN: row {missing.argmax()} has a missing label")
-    names, codes = np.unique(array, return_inverse=True)
-    return names, codes.astype(np.int32)
+    names, places = np.unique(array, return_inverse=True)
+    return names, places.astype(np.int32)
 
 
 def _encode_objects(items: Any, dtype: np.dtype[Any], name: str) -> tuple[NDArray[Any], NDArray[np.int32]]:
@@ -88,7 +98,7 @@ def as_subsets(subsets: Any, n_rows: int) -> Subsets:
     """Read one label a row, or a rows-by-subsets array of p(w|x)."""
     if isinstance(subsets, Subsets):
         return subsets
-    shape = subsets.shape if hasattr(subsets, "shape") else np.asarray(subsets).shape
+    shape: tuple[int, ...] = (len(subsets),) if _is_list_of_strings(subsets) else np.shape(subsets)
     if len(shape) not in (1, 2):
         raise ValueError("subsets must be one label a row, or a rows-by-subsets array of p(w|x)")
     if shape[0] != n_rows:
@@ -112,7 +122,7 @@ def as_subsets(subsets: Any, n_rows: int) -> Subsets:
     shares.data /= np.repeat(totals, np.diff(shares.indptr))
     shares.data[shares.data < 1e-12] = 0
     shares.eliminate_zeros()
-    return _from_shares(np.asarray(getattr(subsets, "columns", np.arange(shape[1]))), shares)
+    return _from_shares(np.array(getattr(subsets, "columns", np.arange(shape[1]))), shares)
 
 
 def _from_shares(names: NDArray[Any], shares: sparse.csr_array) -> Subsets:

@@ -68,6 +68,8 @@ def as_scipy(matrix: MatrixView) -> Any:
 
 
 def _dense(X: Any) -> NDArray[Any]:
+    if hasattr(X, "to_memory"):
+        raise TypeError("X is an AnnData object or is still on disk; pass the counts, such as adata.to_memory().X")
     if np.ma.is_masked(X):
         raise ValueError("X has masked values; fill them in first")
     return np.asarray(X)

@@ -1,6 +1,7 @@
 """The one place where a thread count is chosen."""
 
 import os
+import threading
 from functools import cache
 from numbers import Integral
 from pathlib import Path
@@ -9,6 +10,8 @@ from crosspart import _core
 
 MAX_THREADS = 1024
 _FORKED_WITHOUT_EXEC = 0x40
+# Ctrl-C reaches only the main thread. A pool gives its workers an Event as `stop`, which ends their fits once set.
+worker = threading.local()
 
 
 def _began_as_fork() -> bool:

@@ -1,7 +1,7 @@
 """What all the naive Bayes models do alike: labels, priors, batches, merging and prediction."""
 
 import warnings
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,13 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosspart.base import Model
-from crosspart.kernels.bayes import Answer, Floats, Likelihood, check_rows, class_scores
+from crosspart.kernels.bayes import Answer, Floats, Likelihood, check_rows, check_table_size, class_scores
 from crosspart.kernels.labels import encode_labels
 from crosspart.kernels.matrix import MatrixView, as_matrix, as_scipy, as_weights
 from crosspart.naive_bayes.distributed import fit_shards
 from crosspart.naive_bayes.events import Batch, Events, Poisson, spread
-
-MAX_TABLE_CELLS = 2**31
 
 
 @dataclass(eq=False)
@@ -94,7 +92,7 @@ class NaiveBayes(Model):
             fitted._closed = classes is not None
             vars(self).update(vars(fitted if anew else self.merge(fitted)))
             return self
-        # A refused batch must leave the model as it was: a first fit works on a stand-in, a later one checks first.
+        # A refused batch must leave the model as it was: work on a stand-in, or else check first.
         model = self._unfitted() if anew else self
         matrix, categories = model._read(X, anew)
         n_rows, n_columns = matrix.shape
@@ -103,10 +101,7 @@ class NaiveBayes(Model):
         if anew and classes is None and weights is not None and not weights.any():
             raise ValueError("sample_weight must contain at least one non-zero weight")
         known = model._classes_with(seen, classes, anew)
-        if len(known) * n_columns > MAX_TABLE_CELLS:
-            raise ValueError(
-                f"{len(known):,} classes x {n_columns:,} features is over the limit of {MAX_TABLE_CELLS:,}"
-            )
+        check_table_size(len(known), n_columns)
         labels = labels if known is seen else places_among(seen, known)[labels]
         sizes = np.bincount(labels, weights, len(known)).astype(np.float64)
         exposure = as_weights(by_row.get("exposure"), n_rows, "exposure")
@@ -118,15 +113,21 @@ class NaiveBayes(Model):
             model.classes_, model.class_count_, model._closed = (known, np.zeros(len(known)), classes is not None)
             model._events = model._new_events(X, n_columns)
         else:
-            for events in model._events:
+            asked = self._new_events(X, n_columns)
+            for events in asked:
                 check_rows(matrix, events.reading, self.n_threads)
-            model._widen(known)
+            if len(known) > len(self.classes_):
+                model = copy(self)
+                model._events = deepcopy(self._events)
+                model._widen(known)
+            for events, current in zip(model._events, asked, strict=True):
+                events.take_settings(current)
         # Categorical events come last in the list, and go first: only they can still refuse the batch.
         for events in reversed(model._events):
             events.add(batch, model.class_count_)
         model._settle(model.class_count_ + sizes, prior)
+        self.__dict__.update(model.__dict__)
         if anew:
-            self.__dict__.update(model.__dict__)
             self._remember_columns(X, n_columns)
         return self
 
@@ -175,12 +176,14 @@ class NaiveBayes(Model):
         if type(other) is not type(self):
             raise TypeError(f"cannot merge a {type(other).__name__} into a {type(self).__name__}")
         other._require_fit()
-        compared = {*self._parameters(), "n_features_in_", "feature_names_in_"} - {"n_threads"}
+        compared = {*self._parameters(), "n_features_in_", "feature_names_in_", "kinds_", "_needs_exposure"} - {
+            "n_threads"
+        }
         for name in sorted(compared):
             if not np.array_equal(
                 np.array(getattr(self, name, None), object), np.array(getattr(other, name, None), object)
             ):
-                raise ValueError(f"cannot merge models that differ in {name}")
+                raise ValueError(f"cannot merge models that differ in {name.removeprefix('_needs_')}")
 
     def _likelihoods(self) -> list[Likelihood]:
         if self._derived.likelihoods is None:

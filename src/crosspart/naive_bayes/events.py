@@ -49,6 +49,11 @@ class Events:
 
     reading: Reading
 
+    def take_settings(self, other: "Events") -> None:
+        """Follow parameters that were set between two batches."""
+        for name in vars(other).keys() & {"reading", "alpha", "c2", "var_smoothing", "shrinkage"}:
+            setattr(self, name, getattr(other, name))
+
     def add(self, batch: Batch, sizes: Floats) -> None:
         raise NotImplementedError
 

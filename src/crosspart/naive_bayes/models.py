@@ -35,6 +35,7 @@ class _Discrete(NaiveBayes):
         self._require_fit()
         if self._derived.log_probability is None:
             self._derived.log_probability = self._events[0].log_probability(self.class_count_)
+            self._derived.log_probability.flags.writeable = False
         return self._derived.log_probability
 
 
@@ -221,7 +222,8 @@ class GeometricNB(_Discrete):
             )
         ]
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, subsets: Any = None) -> Self:
+    # Weights go by keyword, or numbered subsets given third would pass for them.
+    def fit(self, X: Any, y: Any, *, subsets: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
         return self._learn(X, y, sample_weight, None, True, subsets=subsets)
 
     def partial_fit(

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from crosspart.io.files import PathLike, to_json, write_csv, write_text
+from crosspart.io.files import PathLike, Writer, csv_file, replace_files, text_file, to_json
 from crosspart.report.pages import Page, render
 
 __all__ = ["to_html", "write_files", "write_report"]
@@ -33,15 +33,14 @@ def to_html(result: Any) -> str:
 
 
 def write_report(result: Any, path: PathLike) -> None:
-    write_text(path, to_html(result))
+    replace_files({path: text_file(to_html(result))})
 
 
 def write_files(result: Any, folder: PathLike, *, command: str | None = None) -> Path:
     """Write report.html, and the same result as JSON and CSV. `command` is shown as the way to repeat the run."""
     page, folder = _page(result), Path(folder)
-    html = render(page, command)
-    write_text(folder / f"{page.name}.json", to_json(page.data))
-    for name, (header, rows) in page.tables.items():
-        write_csv(folder / f"{name}.csv", header, rows)
-    write_text(folder / "report.html", html)
+    files: dict[PathLike, Writer] = {folder / f"{name}.csv": csv_file(*table) for name, table in page.tables.items()}
+    files[folder / f"{page.name}.json"] = text_file(to_json(page.data))
+    files[folder / "report.html"] = text_file(render(page, command))
+    replace_files(files)
     return folder / "report.html"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -87,10 +88,12 @@ class Tokens:
 
 
 def as_texts(texts: Any) -> Sequence[str]:
-    if isinstance(texts, str | bytes):
+    if isinstance(texts, bytes | PathLike):
+        raise ValueError(f"texts must be strings, not {type(texts).__name__}; crosspart.io.read_text reads a file")
+    if isinstance(texts, str):
         raise ValueError("Iterable over raw text documents expected, string object received.")
     if len(getattr(texts, "shape", ())) > 1 or (hasattr(texts, "keys") and not hasattr(texts, "tolist")):
-        raise ValueError("texts must be a list or a single column of strings, not a table or a mapping")
+        raise ValueError('texts must be a list of strings, or a column such as frame["text"], not a table or a mapping')
     return texts if isinstance(texts, list | tuple) else texts.tolist() if hasattr(texts, "tolist") else list(texts)
 
 
@@ -115,9 +118,9 @@ def tokenize(text: str, *, lowercase: bool = True, punctuation: bool = False) ->
     return scan([text], lowercase=lowercase, punctuation=punctuation).words(0)
 
 
-def normal_terms(terms: Iterable[str], lowercase: bool = True) -> list[str]:
+def normal_terms(terms: Iterable[str], lowercase: bool = True, punctuation: bool = False) -> list[str]:
     """Each term as the scanner would spell it, with single spaces between its words."""
-    tokens = scan(list(terms), lowercase=lowercase)
+    tokens = scan(list(terms), lowercase=lowercase, punctuation=punctuation)
     words = tokens.lexicon.strings(tokens.ids)
     return [" ".join(words[start:end]) for start, end in pairwise(tokens.bounds.tolist())]
 

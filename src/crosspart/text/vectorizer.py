@@ -19,6 +19,7 @@ from crosspart.text.tokens import as_texts, normal_terms
 
 MAX_NGRAM = 32
 FEW_TEXTS = 64
+_CONTRACTIONS = ("", "'s", "'re", "'ve", "'ll", "'d", "'m", "n't")
 
 
 @lru_cache(maxsize=FEW_TEXTS)
@@ -142,8 +143,12 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
         words: Any = () if self.stop_words is None else self.stop_words
         if isinstance(words, str):
             checks.one_of("stop_words", words, ["english"])
-            words = ENGLISH_STOP_WORDS
-        self._stop_words = Lexicon(normal_terms(sorted(words), self.lowercase) if len(words) else ())
+            words = [word + ending for word in ENGLISH_STOP_WORDS for ending in _CONTRACTIONS] + ["can't", "won't"]
+        self._stop_words = Lexicon(self._spell(sorted(words)) if len(words) else ())
+
+    def _spell(self, terms: list[str]) -> list[str]:
+        """Punctuation stays, so that "c++" matches nothing rather than "c"."""
+        return normal_terms(terms, self.lowercase, punctuation=True)
 
     def _given_vocabulary(self) -> tuple[Lexicon, list[str]]:
         names = self.vocabulary
@@ -152,7 +157,7 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
                 raise ValueError("vocabulary must map its terms to the columns 0, 1, 2 ... without gaps")
             names = sorted(names, key=names.__getitem__)
         names = list(as_texts(sorted(names) if isinstance(names, set | frozenset) else names))
-        spellings = normal_terms(names, self.lowercase) if self.analyzer == "word" else names
+        spellings = self._spell(names) if self.analyzer == "word" else names
         first_with: dict[str, int] = {}
         for column, spelling in enumerate(spellings):
             if not spelling or first_with.setdefault(spelling, column) != column:

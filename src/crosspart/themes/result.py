@@ -14,7 +14,7 @@ from crosspart._scan import Lexicon
 from crosspart.cluster.annealing import Hierarchy, anneal
 from crosspart.cluster.models import Clusterer
 from crosspart.io.corpus import Corpus
-from crosspart.io.files import clean_name
+from crosspart.io.files import find_name
 from crosspart.kernels import checks
 from crosspart.metrics import pair_jaccard
 from crosspart.text.spelling import fold_latin
@@ -40,9 +40,15 @@ class Theme(NamedTuple):
     members: list[Member]  # the leading ones first
     evenness: float
     shared_by: list[str]
+    subsets: list[str]
 
     def leading(self, subset: str, n: int = 8) -> list[str]:
+        subset = subset if subset in self.subsets else self.subsets[find_name(subset, self.subsets, "subset")]
         return [member.name for member in self.members if member.subset == subset][:n]
+
+    def __repr__(self) -> str:
+        lines = [f"{', '.join(self.features[:8])} (evenness {self.evenness:.2f})"]
+        return "\n".join(lines + [f"  {subset}: {', '.join(self.leading(subset)) or '-'}" for subset in self.subsets])
 
 
 @dataclass(eq=False, repr=False)
@@ -80,6 +86,7 @@ class Themes:
                 listed,
                 round(float(evenness), 4),
                 [subset for subset, has_it in zip(elements.subsets, present, strict=True) if has_it],
+                elements.subsets,
             )
             for columns, listed, evenness, present in zip(
                 model.typical_features(12), members, model.evenness_, model.presence_, strict=True
@@ -141,11 +148,7 @@ class Themes:
         return spell_terms(terms, self.settings["fold_diacritics"])
 
     def _place_of(self, subset: str) -> int:
-        names = self.subsets if str(subset) in self.subsets else [name.casefold() for name in self.subsets]
-        wanted = str(subset) if str(subset) in self.subsets else clean_name(str(subset)).casefold()
-        if wanted not in names:
-            raise ValueError(f"there is no subset {subset!r}; there are {', '.join(self.subsets)}")
-        return names.index(wanted)
+        return find_name(subset, self.subsets, "subset")
 
     def _count_anew(self, name: str, places: Sequence[int]) -> tuple[sparse.csr_array, int]:
         """The contexts of a term that is not a key term, in the subset that uses it most."""
@@ -194,17 +197,14 @@ class Themes:
 
     def to_dict(self) -> dict[str, Any]:
         themes = [
-            theme._asdict() | {"members": [dict(zip(Member._fields[:3], m, strict=False)) for m in theme.members]}
+            dict(zip(Theme._fields[:-1], theme, strict=False))
+            | {"members": [dict(zip(Member._fields[:3], m, strict=False)) for m in theme.members]}
             for theme in self
         ]
         return {"themes": themes, "subsets": self.subsets, "settings": self.settings, "stability": self.stability}
 
     def __repr__(self) -> str:
-        lines = []
-        for number, theme in enumerate(self, 1):
-            lines.append(f"Theme {number} (evenness {theme.evenness:.2f}): {', '.join(theme.features[:8])}")
-            lines += [f"  {subset}: {', '.join(theme.leading(subset)) or '-'}" for subset in self.subsets]
-        return "\n".join(lines)
+        return "\n".join(f"Theme {number}: {theme!r}" for number, theme in enumerate(self, 1))
 
     def _repr_html_(self) -> str:
         def row(tag: str, cells: Sequence[str]) -> str:
