@@ -90,3 +90,16 @@ def test_documents():
 def test_unusable_corpora_say_what_is_needed(corpus, message):
     with pytest.raises(ValueError, match=message):
         find_themes(corpus, 3)
+
+
+def test_a_name_that_one_work_keeps_to_itself_is_no_key_term():
+    corpus, theme_of, _ = invented.themed_corpus(n_sentences=9000)
+    hero, shared = list(theme_of)[:2]
+    for source, texts in corpus.items():
+        works = [" ".join(texts[first : first + 30]).replace(shared, shared.title()) for first in (0, 30, 60)]
+        corpus[source] = [works[0].replace(hero, "Heathcliff"), *works[1:]]
+    with_names, without = (
+        set(find_themes(corpus, 4, n_terms=30, names=names).elements.names) for names in (True, False)
+    )
+    assert "heathcliff" not in with_names
+    assert shared in with_names - without

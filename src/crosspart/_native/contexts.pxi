@@ -9,7 +9,7 @@ cpdef enum Habit:
     AFTER_COMMONEST
     BLOCKS                # the blocks of text that have the word
     EXPECTED_BLOCKS       # and how many would, were it spread at random over each row
-    ROWS
+    MOST_IN_A_ROW
     N_HABITS
 
 cpdef enum Role:
@@ -56,7 +56,8 @@ def observe_habits(tokens, starts, ends, column_of, const uint8_t[::1] role not 
                 totals[column, <int>EXPECTED_BLOCKS] += (
                     1 if tallies[column, <int>COUNT] == 1
                     else n_blocks * (1 - pow(1 - 1.0 / n_blocks, tallies[column, <int>COUNT])))
-                totals[column, <int>ROWS] += 1
+                totals[column, <int>MOST_IN_A_ROW] = max(totals[column, <int>MOST_IN_A_ROW],
+                                                         tallies[column, <int>COUNT])
                 for habit in range(<int>BLOCKS + 1):
                     totals[column, habit] += tallies[column, habit]
                     tallies[column, habit] = 0

@@ -121,8 +121,8 @@ class Attributor(Model):
         totals = np.bincount(author, whole.n_words)
         if totals.min() < 20:
             raise ValueError(
-                f"{classes[totals.argmin()]!s:.60} has only {totals.min():.0f} words of known text; an author needs a few "
-                "hundred at the least, and thousands for a reliable verdict"
+                f"{classes[totals.argmin()]!s:.60} has only {totals.min():.0f} words of known text; an author needs "
+                "a few hundred at the least, and thousands for a reliable verdict"
             )
         if self.chunk_words is None:
             size = int(np.clip(np.median(totals) / 6, 10, 2000 if paper else 500))

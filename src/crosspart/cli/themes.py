@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @click.option("--of", type=click.Choice(["terms", "documents"]), default="terms", help="What to cluster.")
 @click.option("--only", multiple=True, metavar="SUBSET", help="Use just these subsets. Repeatable.")
 @click.option("--n-terms", type=int, default=200, help="Key terms for each subset.")
+@click.option("--names/--no-names", default=True, help="Whether names of people and places may be key terms.")
 @click.option("--terms", type=options.ANY_PATH, help="Your own terms: one a line, or subset and term columns.")
 @click.option("--window", type=int, default=5, help="Context words on each side of a term.")
 @click.option("--passage-words", type=int, help="With --of documents, cut texts into passages this long; 0 never cuts.")

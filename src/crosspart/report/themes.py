@@ -36,7 +36,7 @@ def lay_out_hierarchy(themes: Themes) -> tuple[list[Node], list[Link]]:
         pull = np.arange(k) if above is None else hierarchy.shares(k, above) @ [rows[above][c].x for c in range(above)]
         order = np.argsort(pull, kind="stable")
         widths = (0.6 * model.membership_.mean(axis=0) + 0.4 / k)[order]
-        words = [[themes.elements.features[column] for column in columns] for columns in model.typical_features(6)]
+        words = themes.elements.typical_words(model, 6)
         rows[k] = {
             int(cluster): Node(level, int(cluster), float(x), float(width), words[cluster])
             for cluster, x, width in zip(order, np.cumsum(widths) - widths / 2, widths, strict=True)

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from crosspart.cluster.models import Clusterer
 from crosspart.io.corpus import Corpus
 from crosspart.themes.contexts import count_contexts, encode_terms, specificity, spell_terms
 from crosspart.themes.key_terms import Term, choose_key_terms
 from crosspart.themes.usage import Scanned, Usage
 
 SPARE_TERMS = 1.2
+VAGUE_NOUNNESS = 0.02
 
 
 @dataclass
@@ -25,6 +27,14 @@ class Elements:
     counts: sparse.csr_array
     features: list[str]
     notes: list[str] = field(default_factory=list)
+    vague: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))  # features that name nothing
+
+    def typical_words(self, model: Clusterer, n: int) -> list[list[str]]:
+        """Each cluster's most typical features. A vague one has to be four times as high in the ranking."""
+        columns = model.typical_features(4 * n)
+        ranks = np.arange(1, columns.shape[1] + 1) * np.where(np.isin(columns, self.vague), 4, 1)
+        chosen = np.take_along_axis(columns, ranks.argsort(axis=1, kind="stable")[:, :n], axis=1)
+        return [[self.features[column] for column in row] for row in chosen]
 
 
 def _shared_features(usage: Usage) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
@@ -94,6 +104,7 @@ def term_elements(
         np.concatenate(sizes),
         sparse.csr_array(sparse.vstack(rows, format="csr")),
         [usage.words[place] for place in kept],
+        vague=np.flatnonzero(usage.nounness[kept] < VAGUE_NOUNNESS),
     )
     missing = sorted({term for listed in spelled for term in listed} - set(elements.names))
     if missing:
@@ -113,4 +124,12 @@ def document_elements(
         titles[t] if n_parts[t] == 1 else f"{titles[t]} #{p}" for t, p in zip(text.tolist(), part.tolist(), strict=True)
     ]
     subset_of = (np.searchsorted(scanned.first_text, text, side="right") - 1).astype(np.int32)
-    return Elements(names, scanned.subsets, subset_of, ends - starts, counts, [usage.words[place] for place in kept])
+    return Elements(
+        names,
+        scanned.subsets,
+        subset_of,
+        ends - starts,
+        counts,
+        [usage.words[place] for place in kept],
+        vague=np.flatnonzero(usage.nounness[kept] < VAGUE_NOUNNESS),
+    )

@@ -46,7 +46,7 @@ def _phrase_quality(
     linked = usage.is_function[middle] & (middle < 3) & (usage.nounness[first] > 0.25)
     sound = (cohesion > PHRASE_COHESION) & (count > 10 * chance) & (first != last) & ((middle < 0) | linked)
     nounness = np.maximum(usage.can_open[first], usage.can_open[last]) * usage.can_close[last]
-    return sound * nounness
+    return sound * nounness * np.minimum(usage.breadth[first], usage.breadth[last])
 
 
 def choose_key_terms(scanned: Scanned, usage: Usage, n_terms: int) -> list[list[Term]]:
@@ -55,7 +55,7 @@ def choose_key_terms(scanned: Scanned, usage: Usage, n_terms: int) -> list[list[
     counts = sparse.csr_array(sparse.hstack([usage.counts, phrase_counts], format="csr"))
     totals, n_words = counts.sum(axis=0), len(usage.words)
     n_subsets = np.bincount(counts.indices, minlength=counts.shape[1])
-    word_quality = usage.nounness * usage.is_content * np.where(usage.in_one_stretch, 0.7, 1)
+    word_quality = usage.nounness * usage.is_content * usage.breadth
     chosen = []
     for subset, size in enumerate(usage.sizes):
         here = counts[[subset]].toarray()[0].astype(np.float64)

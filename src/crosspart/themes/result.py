@@ -82,14 +82,14 @@ class Themes:
             members[model.labels_[row]].append(Member(elements.names[row], subset, round(float(strength[row]), 4), row))
         return [
             Theme(
-                [elements.features[column] for column in columns],
+                words,
                 listed,
                 round(float(evenness), 4),
                 [subset for subset, has_it in zip(elements.subsets, present, strict=True) if has_it],
                 elements.subsets,
             )
-            for columns, listed, evenness, present in zip(
-                model.typical_features(12), members, model.evenness_, model.presence_, strict=True
+            for words, listed, evenness, present in zip(
+                elements.typical_words(model, 12), members, model.evenness_, model.presence_, strict=True
             )
         ]
 

@@ -61,8 +61,8 @@ def _ramp(values: NDArray[np.float64], low: float, high: float) -> NDArray[np.fl
 class Usage:
     """For the words that occur more than once: counts by subset, and how likely each is to name something."""
 
-    def __init__(self, scanned: Scanned, n_threads: int | None) -> None:
-        tokens = scanned.tokens
+    def __init__(self, scanned: Scanned, names: bool, n_threads: int | None) -> None:
+        tokens, self.names = scanned.tokens, names
         bounds = tokens.bounds[scanned.first_text]
         by_subset = tokens.count(bounds[:-1], bounds[1:], n_threads=n_threads)
         totals = by_subset.sum(axis=0)
@@ -106,12 +106,17 @@ class Usage:
 
         # A noun follows the commonest words (articles, prepositions), or is a name; it can end a phrase;
         # and it comes in bursts. Pronouns, auxiliaries and conjunctions each fail one of the three.
-        introduced = np.maximum(_ramp(lift(Habit.AFTER_COMMONEST), 1.1, 1.9), _ramp(capitalised, 0.4, 0.7))
+        is_name = _ramp(capitalised, 0.4, 0.7)
+        introduced = np.maximum(_ramp(lift(Habit.AFTER_COMMONEST), 1.1, 1.9), is_name)
         closes = _ramp(lift(Habit.BEFORE_MARK), 0.8, 1.6)
         bursty = _ramp(spread, 0.95, 0.8)
         self.can_open, self.can_close = 0.02 + introduced, (0.02 + closes) * (0.05 + bursty) * ~self.is_debris
         self.nounness = self.can_open * self.can_close
-        self.in_one_stretch = (habits[:, Habit.ROWS] < 2) & (n_stretches >= 3)
+        # What one work keeps to itself says little of its source, and a character's name least of all.
+        confined = _ramp(share[:, Habit.MOST_IN_A_ROW], 0.7, 0.95) * (n_stretches >= 3)
+        self.breadth = 1 - confined * (0.3 + 0.68 * is_name)
+        if not self.names:
+            self.breadth *= is_name == 0
         n_frequent = min(200, int(np.count_nonzero(count >= 5)) // 25)
         self.is_function = (np.arange(len(count)) < n_frequent) & (introduced * bursty < 0.4)
         self.is_function |= (np.arange(len(count)) < n_frequent // 3) & (self.nounness < 0.25)

@@ -26,6 +26,7 @@ def find_themes(
     of: str = "terms",
     terms: Any = None,
     n_terms: int = 200,
+    names: bool = True,
     window: int = 5,
     passage_words: int | None = None,
     fold_diacritics: bool = False,
@@ -40,6 +41,7 @@ def find_themes(
     n_themes : int, or None to choose it by stability
     of : "terms" or "documents"
     terms : None for `n_terms` key terms a subset; or your own, as a list or a mapping of subset to list
+    names : whether capitalised names may be key terms
     window : a term's context is this many words on each side, within the sentence
     passage_words : cut documents into passages of this length. 0 never cuts; None cuts only a few long texts
     fold_diacritics : read Qurán as Quran
@@ -58,7 +60,7 @@ def find_themes(
             f"but the corpus has {len(corpus):,}: {', '.join(list(corpus)[:3])}"
         )
     scanned = scan_corpus(corpus, fold_diacritics, n_threads)
-    usage = Usage(scanned, n_threads)
+    usage = Usage(scanned, names, n_threads)
     for subset, size in zip(scanned.subsets, usage.sizes, strict=True):
         if not size:
             raise ValueError(f"{subset!r} has no words; a subset needs a few thousand")
@@ -97,5 +99,8 @@ def find_themes(
     if of == "documents":
         settings["passage_words"] = passage_words
     else:
-        settings |= {"window": window, **({"n_terms": n_terms} if terms is None else {"terms": "as listed"})}
+        settings |= {
+            "window": window,
+            **({"n_terms": n_terms, "names": bool(names)} if terms is None else {"terms": "as listed"}),
+        }
     return Themes(elements, model, settings, stability, corpus)
