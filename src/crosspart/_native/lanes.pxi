@@ -10,6 +10,7 @@ cdef extern from "primitives.h" nogil:
     lanes f_load(const void* source)
     void f_store(void* target, lanes a)
     lanes f_splat(float x)
+    lanes f_splat_of_four(const float* four, int which)
     lanes f_add(lanes a, lanes b)
     lanes f_sub(lanes a, lanes b)
     lanes f_mul(lanes a, lanes b)
@@ -33,6 +34,7 @@ cdef enum:
     LOWEST_LOG = -50
     WIDEST_TILE = 8
     AHEAD = 256       # entries; the gathers keep the processor from seeing these streams itself
+    ROWS_AHEAD = 24   # a wide row takes so many instructions that few loads would be under way at once
 
 ctypedef fused real:
     float
@@ -72,11 +74,13 @@ cdef inline int padded(int count, int lane_count) noexcept nogil:
     return (count + lane_count - 1) // lane_count * lane_count
 
 
-cdef inline lanes add_scaled(lanes total, const real* weight, const real* row) noexcept nogil:
-    if real is float:
-        return f_fma(f_splat(weight[0]), f_load(row), total)
-    else:
-        return d_fma(d_splat(weight[0]), f_load(row), total)
+cdef inline void add_scaled(lanes* total, lanes weight, const real* row, int vectors) noexcept nogil:
+    cdef int v
+    for v in range(vectors):
+        if real is float:
+            total[v] = f_fma(weight, f_load(row + v * FLOAT_LANES), total[v])
+        else:
+            total[v] = d_fma(weight, f_load(row + v * DOUBLE_LANES), total[v])
 
 
 cdef void sum_tile(Tile* tile, const Runs* runs, int64_t first, int64_t count,
@@ -90,27 +94,33 @@ cdef void sum_tile(Tile* tile, const Runs* runs, int64_t first, int64_t count,
         const real* weights = <const real*>runs.weights
         const real* row
         lanes total[WIDEST_TILE]
-        int64_t run, entry, end
-        int chain, v
+        lanes weight
+        int64_t run, entry, end, last = runs.ends[first + count - 1] if count else 0
+        int chain, i, v
     for run in range(first, first + count):
         entry, end = runs.starts[run], runs.ends[run]
         for v in range(vectors * chains):
             total[v] = f_splat(0)
-        while entry + chains <= end:
+        while entry + 4 <= end:
             prefetch(ids + entry + AHEAD)
             prefetch(weights + entry + AHEAD)
-            for chain in range(chains):
-                row = table + ids[entry + chain] * stride
-                for v in range(vectors):
-                    total[chain * vectors + v] = add_scaled(
-                        total[chain * vectors + v], weights + entry + chain, row + v * step)
-            entry += chains
-        for chain in range(chains - 1):
-            if entry + chain < end:
-                row = table + ids[entry + chain] * stride
-                for v in range(vectors):
-                    total[chain * vectors + v] = add_scaled(
-                        total[chain * vectors + v], weights + entry + chain, row + v * step)
+            if vectors > 3 and entry + ROWS_AHEAD + 4 <= last:
+                for i in range(4):
+                    row = table + ids[entry + ROWS_AHEAD + i] * stride
+                    prefetch(row)
+                    prefetch(row + vectors * step - 1)
+            for i in range(4):
+                if real is float:
+                    weight = f_splat_of_four(weights + entry, i)
+                else:
+                    weight = d_splat(weights[entry + i])
+                add_scaled(total + i % chains * vectors, weight, table + ids[entry + i] * stride, vectors)
+            entry += 4
+        for i in range(3):
+            if entry + i >= end:
+                break
+            weight = f_splat(<float>weights[entry + i]) if real is float else d_splat(weights[entry + i])
+            add_scaled(total + i % chains * vectors, weight, table + ids[entry + i] * stride, vectors)
         for v in range(vectors):
             for chain in range(1, chains):
                 if real is float:

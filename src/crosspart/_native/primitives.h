@@ -25,6 +25,7 @@
 #define OF_INT _mm256_castsi256_ps
 #define X86_FMA(kind, a, b, c) _mm256_fmadd_##kind(a, b, c)
 #define FOLD(op, a) _mm_##op##_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1))
+#define FOUR(p) _mm256_broadcast_ps((const __m128 *)(p))
 typedef __m256 lanes;
 #else
 #define LANE_NAME "sse2"
@@ -33,6 +34,7 @@ typedef __m256 lanes;
 #define OF_INT _mm_castsi128_ps
 #define X86_FMA(kind, a, b, c) _mm_add_##kind(_mm_mul_##kind(a, b), c)
 #define FOLD(op, a) (a)
+#define FOUR _mm_loadu_ps
 typedef __m128 lanes;
 #endif
 #define AS_DOUBLE X86(castps_pd)
@@ -50,6 +52,12 @@ ACROSS(f_largest, max)
 PRIMITIVE lanes f_load(const void *p) { return X86(loadu_ps)((const float *)p); }
 PRIMITIVE void f_store(void *p, lanes a) { X86(storeu_ps)((float *)p, a); }
 PRIMITIVE lanes f_splat(float x) { return X86(set1_ps)(x); }
+/* One of four floats in every lane. The four calls share one load, and loads are what limits the gathers. */
+PRIMITIVE lanes f_splat_of_four(const float *p, int i) {
+    lanes a = FOUR(p);
+    return i == 0 ? X86(shuffle_ps)(a, a, 0x00) : i == 1 ? X86(shuffle_ps)(a, a, 0x55)
+         : i == 2 ? X86(shuffle_ps)(a, a, 0xAA) : X86(shuffle_ps)(a, a, 0xFF);
+}
 PRIMITIVE lanes d_splat(double x) { return OF_DOUBLE(X86(set1_pd)(x)); }
 PRIMITIVE lanes f_fma(lanes a, lanes b, lanes c) { return X86_FMA(ps, a, b, c); }
 PRIMITIVE lanes d_fma(lanes a, lanes b, lanes c) {
@@ -88,6 +96,7 @@ PRIMITIVE float f_largest(lanes a) {
 PRIMITIVE lanes f_load(const void *p) { lanes a; memcpy(&a, p, sizeof a); return a; }
 PRIMITIVE void f_store(void *p, lanes a) { memcpy(p, &a, sizeof a); }
 PRIMITIVE lanes f_splat(float x) { return (lanes){x, x, x, x}; }
+PRIMITIVE lanes f_splat_of_four(const float *p, int i) { return f_splat(p[i]); }
 PRIMITIVE lanes d_splat(double x) { return (lanes)(f64s){x, x}; }
 PRIMITIVE lanes f_fma(lanes a, lanes b, lanes c) { return a * b + c; }
 PRIMITIVE lanes d_fma(lanes a, lanes b, lanes c) { return (lanes)((f64s)a * (f64s)b + (f64s)c); }
