@@ -57,7 +57,9 @@ cdef Status open_state(State* state, const Problem* problem, int k, int n_thread
         return BAD_ARGUMENT
     state.problem, state.k, state.width = problem, k, width
     state.n_threads = <int>clamp(work * (width // FLOAT_LANES) // 25000, 1, n_threads)
-    state.task_rows = max(rows_per_task(problem.n_rows, problem.n_entries + 30 * problem.n_rows), 16)
+    # Some dozens of tasks at the least, or one thread would often wait out the other's last.
+    state.task_rows = clamp(rows_per_task(problem.n_rows, problem.n_entries + 30 * problem.n_rows), 16,
+                            problem.n_rows // 24 + 16)
     state.n_row_tasks = ceil_div(problem.n_rows, state.task_rows)
     state.membership = <float*>take_zeros(arena, problem.n_rows * width, sizeof(float))
     state.scores = <float*>take(arena, problem.n_rows * width, sizeof(float))
