@@ -22,12 +22,13 @@ def ours(texts, authors, works, queries):
     return Attributor().fit(texts, authors, works).predict(queries)
 
 
-def svm(**options):
-    def run(texts, authors, works, queries):
-        pipeline = make_pipeline(TfidfVectorizer(sublinear_tf=True, **options), LinearSVC(class_weight="balanced"))
-        return pipeline.fit(texts, authors).predict(queries)
+def svm_pipeline(**options):
+    vectorizer = TfidfVectorizer(sublinear_tf=True, **options or {"token_pattern": r"\w+"})
+    return make_pipeline(vectorizer, LinearSVC(class_weight="balanced"))
 
-    return run
+
+def svm(**options):
+    return lambda texts, authors, works, queries: svm_pipeline(**options).fit(texts, authors).predict(queries)
 
 
 def cosine_delta(texts, authors, works, queries):
@@ -55,7 +56,7 @@ def burrows_delta(texts, authors, works, queries):
 
 
 PEERS = {
-    "word SVM": svm(token_pattern=r"\w+"),
+    "word SVM": svm(),
     "character SVM": svm(analyzer="char", ngram_range=(2, 4)),
     "cosine Delta": cosine_delta,
     "faststylometry": burrows_delta,

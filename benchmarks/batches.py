@@ -1,22 +1,16 @@
 """Many fits, prediction, model files and import time."""
 
-import pickle
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import cluster_peers as peers
 import numpy as np
-from harness import MATRICES, alone, duration, matrix, race, ratio, seconds, table
+from harness import MATRICES, alone, duration, matrix, ratio, seconds, table
 from joblib import Parallel, delayed, parallel_config
 from scipy import sparse
-from sklearn.cluster import KMeans
-from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import adjusted_mutual_info_score as ami
-from sklearn.pipeline import make_pipeline
 
-from crosspart import CrossPartition, InformationBottleneck, anneal, fit_many, load, save
+from crosspart import CrossPartition, anneal, fit_many
 from crosspart.datasets import make_documents
 
 
@@ -46,24 +40,6 @@ def streaming(count):
     return [f"{count:,}", duration(time), f"{memory / 1e6:.1f} MB"]
 
 
-def single_calls():
-    X, subsets, _ = matrix("news_sources")
-    ours, one = CrossPartition(8, random_state=0).fit(X, subsets=subsets), X[:1]
-    theirs = make_pipeline(TfidfTransformer(sublinear_tf=True), KMeans(8, n_init=1, random_state=0)).fit(X)
-    yield race(
-        "`InformationBottleneck.fit`", lambda: InformationBottleneck(8, random_state=0).fit(X), lambda: theirs.fit(X)
-    )
-    yield race("`predict`", lambda: ours.predict(X), lambda: theirs.predict(X))
-    yield race("`transform`", lambda: ours.transform(X), lambda: theirs.transform(X))
-    yield race("`predict`, one row", lambda: ours.predict(one), lambda: theirs.predict(one))
-    with tempfile.TemporaryDirectory() as folder:
-        path, pickled = Path(folder, "model"), Path(folder, "pickle")
-        yield race(
-            "`save`, against pickle", lambda: save(ours, path), lambda: pickled.write_bytes(pickle.dumps(theirs))
-        )
-        yield race("`load`, against pickle", lambda: load(path), lambda: pickle.loads(pickled.read_bytes()))
-
-
 def annealing():
     def row(name):
         X, subsets, themes = matrix(name)
@@ -89,7 +65,6 @@ def tables():
     yield table(header, [throughput(200, 300, 100), throughput(400, 7000, 600)])
     yield annealing()
     yield table(["Small problems from a generator", "time", "peak memory added"], map(streaming, [1000, 100_000]))
-    yield table(["news_sources, k = 8", "crosspart", "tf-idf + KMeans", "ratio"], single_calls())
     ours, floor = (
         seconds(lambda n=name: subprocess.run([sys.executable, "-c", f"import {n}"], check=True), 3)
         for name in ("crosspart.kernels", "scipy.sparse")

@@ -25,11 +25,11 @@ def matrix(name):
         return sparse.load_npz(path), *(np.unique(arrays[key], return_inverse=True)[1] for key in ("subsets", "themes"))
 
 
-def seconds(job, budget=0.6, most=200):
+def seconds(job, budget=0.6, least=1, most=200):
     """The best time of as many runs as fit the budget. The pause lets the last job's threads stop spinning."""
     time.sleep(0.12)
     times = []
-    while sum(times) < budget and len(times) < most:
+    while (sum(times) < budget or len(times) < least) and len(times) < most:
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)

@@ -12,7 +12,17 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
-SECTIONS = ["clustering_quality", "clustering_speed", "scale", "text", "bayes", "attribution", "batches", "commands"]
+SECTIONS = [
+    "clustering_quality",
+    "clustering_speed",
+    "scale",
+    "text",
+    "bayes",
+    "attribution",
+    "batches",
+    "functions",
+    "commands",
+]
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 
 

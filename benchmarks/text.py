@@ -7,10 +7,8 @@ from pathlib import Path
 import numpy as np
 from harness import alone, data, duration, race, table
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.metrics.cluster import pair_confusion_matrix
 
 from crosspart import find_themes, read_corpus
-from crosspart.metrics import pair_jaccard
 from crosspart.text import TextVectorizer
 
 ANALYZERS = {
@@ -49,12 +47,6 @@ def races():
         lambda: find_themes(read_corpus(religions), 7).themes,
         lambda: CountVectorizer(input="filename").fit_transform(sorted(religions.rglob("*.txt"))),
         budget=3,
-    )
-    first, second = np.random.default_rng(0).integers(16, size=(2, 10**6))
-    yield race(
-        "`pair_jaccard`, a million elements, against `pair_confusion_matrix`",
-        lambda: pair_jaccard(first, second),
-        lambda: pair_confusion_matrix(first, second),
     )
 
 
