@@ -3,13 +3,16 @@
 import json
 import unicodedata
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from crosspart.io import files, read_corpus, read_matrix, read_terms
+from crosspart.io import files, matrix_csv, read_corpus, read_matrix, read_terms
 from crosspart.io.labels import read_labels
 from crosspart.io.lists import read_reference
 
@@ -262,3 +265,26 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, error):
 def test_text_never_becomes_a_formula(tmp_path):
     files.csv_file(["=a"], [["=1+1"], ["@x"], [-1], ["plain"]])(tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text("utf-8-sig").split() == ["'=a", "'=1+1", "'@x", "-1", "plain"]
+
+
+CELLS = st.sampled_from(
+    ["0", "7", "12", "1.5", "0.1", "3.", "1e3", "2.500000000000000001e-01", "12345678901234567"] * 30
+    + ["", " 4", "-1", "x", '"5"', "1e999", "1,5", "1.2.3", "1e"]
+)
+NAMES = st.sampled_from(
+    ["Ann", "é", "كتاب", "\U0001f600", '"a, b"', "01"] * 20 + ['"a""b"', 'a"b', '"a\nb"', " c", "Total"]
+)
+
+
+@settings(max_examples=300)
+@given(st.data(), st.sampled_from(",;\t "), st.sampled_from(["\n", "\r\n", "\r"]), st.sampled_from(["", "\n", "\n\n"]))
+def test_the_quick_reader_agrees_with_the_general_one(data, separator, line_end, ending):
+    rows = [["name", "a", "source", "b"], *([f"r{n}", str(n % 3), "x", "2"] for n in range(12))]
+    rows += data.draw(st.lists(st.tuples(NAMES, CELLS, NAMES, CELLS), max_size=4))
+    text = line_end.join(map(separator.join, rows)) + ending
+    quick = matrix_csv._read_regular(Path("m.csv"), text, "source")
+    assert quick is not None or len(rows) > 13
+    if quick is not None and rows[-1][0] != "Total":
+        general = matrix_csv._read_any(Path("m.csv"), text, "source")
+        assert quick[:2] == general[:2]
+        assert_array_equal(quick[2], general[2])

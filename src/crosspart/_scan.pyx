@@ -1,7 +1,7 @@
 """The text scanner: strings to integer tokens, and tokens to counts. Call it through `crosspart.text`."""
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport pow
+from libc.math cimport INFINITY, pow
 from libc.string cimport strlen
 
 import unicodedata
@@ -17,3 +17,4 @@ include "_native/counting.pxi"
 include "_native/ngrams.pxi"
 include "_native/contexts.pxi"
 include "_native/style.pxi"
+include "_native/numbers.pxi"

@@ -258,10 +258,12 @@ cdef class Lexicon:
         return self.look_up(&other.table)
 
     cdef const int64_t[::1] checked(self, ids):
-        ids = np.ascontiguousarray(ids, np.int64)
-        if len(ids) and not 0 <= ids.min() <= ids.max() < self.table.size:
-            raise IndexError("no such string")
-        return ids
+        cdef const int64_t[::1] chosen = np.ascontiguousarray(ids, INT64)
+        cdef int64_t i
+        for i in range(chosen.shape[0]):
+            if not 0 <= chosen[i] < self.table.size:
+                raise IndexError("no such string")
+        return chosen
 
     def take(self, ids):
         """A lexicon of these strings, in this order."""
@@ -280,7 +282,10 @@ cdef class Lexicon:
     def strings(self, ids=None):
         cdef const int64_t[::1] chosen = self.checked(np.arange(self.table.size) if ids is None else ids)
         cdef int64_t i
-        return [decode(&self.table, chosen[i]) for i in range(chosen.shape[0])]
+        if chosen.shape[0] <= self.table.size:
+            return [decode(&self.table, chosen[i]) for i in range(chosen.shape[0])]
+        cdef list each = [decode(&self.table, i) for i in range(self.table.size)]
+        return [each[chosen[i]] for i in range(chosen.shape[0])]
 
     def lengths(self):
         """Each string's length in characters."""

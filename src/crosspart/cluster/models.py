@@ -198,13 +198,10 @@ class Clusterer(Model):
     def cluster_centers_(self) -> NDArray[np.float64]:
         """p*(y|c), clusters by features. A feature that the fit left out gets 0."""
         self._require_fit()
-        centers = np.zeros((self._centroids.n_clusters, self.n_features_in_))
-        centers[:, self._vocabulary.columns] = self._centers_of_kept().T
-        return centers
-
-    def _centers_of_kept(self) -> NDArray[np.float64]:
         joint = self._centroids.feature_membership() * self._vocabulary.feature_mass[:, None]
-        return joint / joint.sum(axis=0)
+        centers = np.zeros((self._centroids.n_clusters, self.n_features_in_))
+        centers[:, self._vocabulary.columns] = (joint / joint.sum(axis=0)).T
+        return centers
 
     @property
     def evenness_(self) -> NDArray[np.float64]:
@@ -221,8 +218,12 @@ class Clusterer(Model):
     def typical_features(self, n: int = 10) -> NDArray[np.intp]:
         """For each cluster, the columns that add most to KL[p*(y|c) ‖ p(y)], best first."""
         self._require_fit()
-        centers = self._centers_of_kept().T
-        gain = -centers * np.log(np.maximum(centers, 1e-300) / self._vocabulary.feature_mass)
+        centroids = self._centroids
+        lift = np.subtract(centroids.table[:, : centroids.n_clusters].T, centroids.log_norm, order="C")
+        lift += centroids.by_cluster[0, :, None].astype(np.float32)  # log p*(y|c) / p(y)
+        gain = np.exp(np.clip(lift, -60, 60))
+        gain *= lift
+        gain *= -self._vocabulary.feature_mass
         n = min(checks.whole("n", n, 1), gain.shape[1])
         best = np.argpartition(gain, n - 1, axis=1)[:, :n]
         best = np.take_along_axis(best, np.take_along_axis(gain, best, axis=1).argsort(axis=1), axis=1)

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crosspart.io.files import clean_name
-from crosspart.io.tables import Table, find_column, read_table
+from crosspart import _scan
+from crosspart.io.files import clean_name, read_text
+from crosspart.io.tables import Table, find_column, parse_table
 
 _SURE_NAMES = re.compile(r"|#|no\.|unnamed: \d+|.+[_ .]id", re.IGNORECASE)
 # In a table of word counts these are features too, so their cells must also look the part.
@@ -18,6 +20,8 @@ _LIKELY_NAMES = {"id", "index", "name", "row", "no", "doc", "document", "sample"
 _TOTALS = {"total", "totals", "sum", "grand total", "subtotal"}
 _NUMBER = re.compile(r"[\s']*+[-+−]?(\d[\d,.\s]*+|[.,]\d++)([eE][-+]?\d++)?\s*+")
 _YEAR = re.compile(r"\s*(1\d|20)\d\d\s*")
+_LINE_END = re.compile(r"\r\n?|\n")
+_PREVIEW_LINES = 12
 _CHANCE_ROWS = 5  # with more than this many, a run of consecutive numbers is no accident
 _GROUPED = re.compile(r"\s*[1-9]\d{0,2}([.,]\d{3})+\s*")
 
@@ -59,10 +63,10 @@ def _has_header(table: Table) -> bool:
     )
 
 
-def _holds_names(table: Table, column: int, heading: str | None) -> bool:
+def _holds_names(table: Table, column: int, heading: Any, is_first: bool) -> bool:
     """Whether a column names or numbers the rows. One with only some words is counts with a fault."""
     rows = table.rows
-    if heading is not None and _SURE_NAMES.fullmatch(heading) and (heading or column == 0):
+    if heading is not None and _SURE_NAMES.fullmatch(heading) and (heading or is_first):
         return True
     if not any(_is_number(row[column]) for row in rows):
         return any(row[column].strip() for row in rows)
@@ -70,21 +74,34 @@ def _holds_names(table: Table, column: int, heading: str | None) -> bool:
     if heading == "year":
         return all(_YEAR.fullmatch(row[column]) for row in rows)
     if heading in _LIKELY_NAMES:
-        return len({row[column] for row in rows}) == len(rows) and (column == 0 or len(rows) > _CHANCE_ROWS)
+        return len({row[column] for row in rows}) == len(rows) and (is_first or len(rows) > _CHANCE_ROWS)
     return len(rows) > _CHANCE_ROWS and _counts_up(row[column] for row in rows)
 
 
-def _total_among(values: NDArray[np.float64], names: list[str] | None = None) -> int | None:
+def _total_among(values: NDArray[np.float64], sums: Any, totals: Any, names: list[str] | None = None) -> int | None:
     """The row that is the sum of all the others, if its name or the size of the table rules out chance."""
-    totals, row = values.sum(axis=0), int(values.sum(axis=1).argmax())
-    telling = bool(np.count_nonzero(totals) > 2 and np.count_nonzero(values.any(axis=1)) > 3)
+    row = int(sums.argmax())
+    telling = bool(np.count_nonzero(totals) > 2 and np.count_nonzero(sums) > 3)
     telling = telling or (names is not None and len(values) > 2 and names[row].casefold() in _TOTALS)
     return row if telling and np.allclose(2 * values[row], totals) else None
 
 
-def read_csv_matrix(path: Path, subset_column: str | None, encoding: str | None) -> CsvMatrix:
-    table = read_table(path, encoding, spaced=True)
-    width, notes, header = len(table.rows[0]), [], None
+class _Layout(NamedTuple):
+    header: list[str] | None
+    names: list[str]  # of the columns, for messages
+    subset: int | None
+    ignored: list[int]
+    counted: list[int]
+    notes: list[str]
+
+    @property
+    def textual(self) -> list[int]:
+        return sorted(self.ignored + ([] if self.subset is None else [self.subset]))
+
+
+def _lay_out(table: Table, subset_column: str | None) -> _Layout:
+    """Take the header off the table, and tell what each column is."""
+    path, width, notes, header = table.path, len(table.rows[0]), [], None
     if _has_header(table):
         header = table.pop_header()
         header[0] = header[0].removeprefix("# ")  # as NumPy writes it
@@ -93,38 +110,81 @@ def read_csv_matrix(path: Path, subset_column: str | None, encoding: str | None)
         header = table.pop_header()
     if not table.rows:
         raise ValueError(f"{path} has a header but no rows")
-    totals = "this looks like a row of totals; remove it"
-    if table.rows[-1][0].strip(" :").casefold() in _TOTALS:
-        raise table.fault(-1, f"{totals}, or rename it if it is data")
     subset = None
     if subset_column is not None:
         subset = find_column(header or [], [subset_column])
         if subset is None:
             shown = ", ".join((header or [])[:8]) or "none"
             raise ValueError(f"{subset_column!r} is neither a file nor a column of {path} (its first columns: {shown})")
-    names = header or [str(column + 1) for column in range(width)]
-    ignored = [c for c in range(width) if c != subset and _holds_names(table, c, header[c] if header else None)]
+    ignored = [c for c in range(width) if c != subset and _holds_names(table, c, header and header[c], c == 0)]
     counted = sorted(set(range(width)) - {subset, *ignored})
     if not counted:
         raise ValueError(f"{path} has no column of numbers")
-    named = min(ignored, key=lambda column: _is_number(table.rows[0][column]), default=None)
-    values = _numbers(table, counted, names)
-    if (total := _total_among(values)) is not None:
-        raise table.fault(total, totals)
-    if (total := _total_among(values.T, [names[column] for column in counted])) is not None:
-        ignored.append(counted.pop(total))
-        values = np.delete(values, total, axis=1)
-    notes += [
-        f"left out the column {names[column]!r}, which does not hold counts"
-        for column in ignored
-        if column != named or (names[column] and _is_number(table.rows[0][column]))
-    ]
+    return _Layout(header, header or [str(column + 1) for column in range(width)], subset, ignored, counted, notes)
+
+
+_Parts = tuple[_Layout, Table, NDArray[np.float64]]  # the table has only the textual columns
+
+
+def _read_regular(path: Path, text: str, subset_column: str | None) -> _Parts | None:
+    """Lay out the first lines, and have the scanner read the rest if they follow suit."""
+    starts = [0, *(end.end() for end in islice(_LINE_END.finditer(text), _PREVIEW_LINES))]
+    try:
+        preview = parse_table(path, text[: starts[-1]], spaced=True)
+        layout = _lay_out(preview, subset_column)
+    except ValueError:
+        return None
+    is_text, first = np.isin(np.arange(len(layout.names)), layout.textual).astype(np.uint8), preview.lines[0]
+    if len(preview.rows) <= _CHANCE_ROWS:
+        return None
+    read = _scan.read_regular_rows(text, starts[first - 1], preview.separator, is_text)
+    if read is None:
+        return None
+    table = Table(path, preview.separator, list(range(first, first + len(read[0]))), read[0])
+    for place, column in enumerate(layout.textual):
+        if column != layout.subset and not _holds_names(
+            table, place, layout.header and layout.header[column], column == 0
+        ):
+            return None
+    return layout, table, read[1]
+
+
+def _read_any(path: Path, text: str, subset_column: str | None) -> _Parts:
+    table = parse_table(path, text, spaced=True)
+    layout = _lay_out(table, subset_column)
+    _refuse_named_totals(table)
+    values, textual = _numbers(table, layout.counted, layout.names), layout.textual
+    table.rows = [[row[column] for column in textual] for row in table.rows]
+    return layout, table, values
+
+
+def _refuse_named_totals(table: Table) -> None:
+    if table.rows[-1] and table.rows[-1][0].strip(" :").casefold() in _TOTALS:
+        raise table.fault(-1, "this looks like a row of totals; remove it, or rename it if it is data")
+
+
+def read_csv_matrix(path: Path, subset_column: str | None, encoding: str | None) -> CsvMatrix:
+    text = read_text(path, encoding)
+    layout, table, values = _read_regular(path, text, subset_column) or _read_any(path, text, subset_column)
+    header, names, subset, ignored, counted, notes = layout
+    place = {column: place for place, column in enumerate(layout.textual)}
+    numbered = {column for column in ignored if _is_number(table.rows[0][place[column]])}
+    named = min(ignored, key=numbered.__contains__, default=None)
+    left_out = [column for column in ignored if column != named or (names[column] and column in numbered)]
+    _refuse_named_totals(table)
+    with np.errstate(all="ignore"):
+        by_row, by_column = values.sum(axis=1), values.sum(axis=0)
+        if (total := _total_among(values, by_row, by_column)) is not None:
+            raise table.fault(total, "this looks like a row of totals; remove it")
+        if (total := _total_among(values.T, by_column, by_row, [names[column] for column in counted])) is not None:
+            left_out.append(counted.pop(total))
+            values = np.delete(values, total, axis=1)
     return CsvMatrix(
         values,
-        None if named is None else [clean_name(row[named]) for row in table.rows],
+        None if named is None else [clean_name(row[place[named]]) for row in table.rows],
         header and [header[column] for column in counted],
-        None if subset is None else table.labels(subset, "subset label"),
-        notes,
+        None if subset is None else table.labels(place[subset], "subset label"),
+        notes + [f"left out the column {names[column]!r}, which does not hold counts" for column in left_out],
     )
 
 

@@ -106,12 +106,12 @@ def _choose_separator(text: str, separators: Sequence[str]) -> str:
     return best
 
 
-def read_table(path: Path, encoding: str | None, *, spaced: bool = False) -> Table:
-    """With `spaced`, or if cells are quoted as R writes them, spaces may separate the cells too."""
-    return parse_table(path, read_text(path, encoding), spaced=spaced)
+def read_table(path: Path, encoding: str | None) -> Table:
+    return parse_table(path, read_text(path, encoding))
 
 
 def parse_table(path: Path, text: str, *, spaced: bool = False) -> Table:
+    """With `spaced`, or if cells are quoted as R writes them, spaces may separate the cells too."""
     # The limit is process-wide, and far below the length of a book in a cell.
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), MAX_TEXT_BYTES - 1)))
     separator = _choose_separator(text, SEPARATORS)

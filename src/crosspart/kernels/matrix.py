@@ -1,5 +1,6 @@
 """Handing matrices, weights and labels to the kernels, and explaining what the kernels refuse."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from crosspart._core import MatrixView
 
 MAX_ROWS, MAX_COLUMNS = _core.LIMITS["rows"], _core.LIMITS["columns"]
 _TYPE_CODES = {np.dtype(name): code for name, code in _core.NUMBER_TYPES.items()}
+_FEW_ROWS = 64
 _INDEX_TYPES = (np.dtype(np.int32), np.dtype(np.int64))
 
 
@@ -58,6 +60,21 @@ def to_csr(X: Any) -> sparse.csr_array:
     except ValueError as error:
         raise ValueError(f"X is a damaged sparse matrix: {error}") from None
     return sparse.csr_array(X)
+
+
+@lru_cache(maxsize=256)
+def _blank(kind: type, shape: tuple[int, int]) -> Any:
+    return kind(shape)
+
+
+def as_csr(kind: Any, parts: tuple[Any, Any, Any], shape: tuple[int, int]) -> Any:
+    """Wrap what a kernel made. For a few rows SciPy's checks would outlast the kernel, so a blank is filled instead."""
+    if shape[0] > _FEW_ROWS:
+        return kind(parts, shape=shape)
+    matrix = object.__new__(kind)
+    vars(matrix).update(vars(_blank(kind, shape)))
+    matrix.data, matrix.indices, matrix.indptr = parts
+    return matrix
 
 
 def as_scipy(matrix: MatrixView) -> Any:

@@ -237,13 +237,19 @@ class NaiveBayes(Model):
         return self._terms(matrix, categories, self._exposure(exposure))
 
     def _terms(self, matrix: MatrixView, categories: Any, exposure: Any) -> Floats:
-        values = as_scipy(matrix).astype(np.float64)
-        values = (values if matrix.offsets is None else values.toarray())[0]
+        values = only_row(matrix)
         terms = np.zeros((len(self.classes_), len(values)))
         for events in self._events:
             columns = _columns_of(events, len(values))
             terms[:, columns] = events.terms(values[columns], self.class_count_, exposure)
         return terms
+
+
+def only_row(matrix: MatrixView) -> Floats:
+    if matrix.offsets is None:
+        return matrix.values[0].astype(np.float64)
+    entries = slice(*matrix.offsets)
+    return np.bincount(matrix.columns[entries], matrix.values[entries], matrix.shape[1]).astype(np.float64, copy=False)
 
 
 def checked_prior(given: Any, n_classes: int) -> Floats:

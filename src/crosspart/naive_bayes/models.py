@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from crosspart.kernels import checks
 from crosspart.kernels.bayes import Floats, Reading
-from crosspart.naive_bayes.classifier import NaiveBayes, checked_prior
+from crosspart.kernels.matrix import MatrixView
+from crosspart.naive_bayes.classifier import NaiveBayes, checked_prior, only_row
 from crosspart.naive_bayes.events import Bernoulli, Gaussian, Multinomial, Poisson
 from crosspart.naive_bayes.geometric import Geometric
 
@@ -37,6 +38,11 @@ class _Discrete(NaiveBayes):
             self._derived.log_probability = self._events[0].log_probability(self.class_count_)
             self._derived.log_probability.flags.writeable = False
         return self._derived.log_probability
+
+    def _terms(self, matrix: MatrixView, categories: Any, exposure: Any) -> Floats:
+        if isinstance(self._events[0], Multinomial):
+            return only_row(matrix) * self.feature_log_prob_  # which is kept between calls
+        return super()._terms(matrix, categories, exposure)
 
 
 class MultinomialNB(_Discrete):

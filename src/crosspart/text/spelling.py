@@ -9,22 +9,30 @@ from crosspart.kernels import checks
 
 _LATIN_MARKS = re.compile("(?<=[A-Za-z])[\u0300-\u036f]+")
 _STROKED = str.maketrans("øØłŁđĐħĦı", "oOlLdDhHi")
-_ALEFS = re.compile("[أإآ]")
-_FINAL = re.compile("[ىة](?=[\u064b-\u0652\u0670]*(?!\\w|[\u064b-\u0652\u0670]))")
+_AT_END = "(?![\u064b-\u0652\u0670]*+\\w)"
+_FINAL_MAQSURA, _FINAL_MARBUTA = re.compile("ى" + _AT_END), re.compile("ة" + _AT_END)
 ARABIC_VOWELS = re.compile("[\u064b-\u0652\u0670]")
+
+
+def _without_marks(word: str) -> str:
+    return unicodedata.normalize("NFC", _LATIN_MARKS.sub("", unicodedata.normalize("NFD", word))).translate(_STROKED)
+
+
+_LATIN_LETTERS = [_without_marks(chr(code)) if code < 0x250 or code >= 0x1E00 else code for code in range(0x1F00)]
 
 
 def fold_latin(word: str) -> str:
     """Drop the diacritics of Latin letters: Qurán becomes Quran."""
     if word.isascii():
         return word
-    return unicodedata.normalize("NFC", _LATIN_MARKS.sub("", unicodedata.normalize("NFD", word))).translate(_STROKED)
+    letters = word.translate(_LATIN_LETTERS)
+    return letters if letters.isascii() else _without_marks(word)
 
 
 def normalize_arabic(text: str) -> str:
     """The usual four rules: أ إ آ become ا, ىء becomes ئ, and a final ى or ة becomes ي or ه."""
-    text = _ALEFS.sub("ا", text).replace("ىء", "ئ")
-    return _FINAL.sub(lambda match: "ي" if match[0] == "ى" else "ه", text)
+    text = text.replace("أ", "ا").replace("إ", "ا").replace("آ", "ا").replace("ىء", "ئ")
+    return _FINAL_MARBUTA.sub("ه", _FINAL_MAQSURA.sub("ي", text))
 
 
 def arabic_stemmer(name: str = "isri") -> Callable[[str], str]:

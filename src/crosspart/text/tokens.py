@@ -13,6 +13,7 @@ from scipy import sparse
 from crosspart import _scan
 from crosspart._scan import Flag, Lexicon
 from crosspart.kernels import checks, thread_count
+from crosspart.kernels.matrix import as_csr
 
 Places = NDArray[np.int64]
 ID_MASK = int(Flag.ID_MASK)
@@ -62,7 +63,7 @@ class Tokens:
         if len(column_of) != len(self.lexicon) or highest >= n_columns:
             raise ValueError("column_of needs one entry, below n_columns, for each string of the lexicon")
         parts = _scan.count_words(self.tokens, starts, ends, column_of, n_columns, binary, thread_count(n_threads))
-        return sparse.csr_array(parts, shape=(len(starts), n_columns))
+        return as_csr(sparse.csr_array, parts, (len(starts), n_columns))
 
     def respelled(self, respell: Callable[[str], str]) -> "Tokens":
         """The same tokens with `respell` applied once to each distinct word. An empty result keeps the word."""
@@ -115,12 +116,13 @@ def scan(
 
 def tokenize(text: str, *, lowercase: bool = True, punctuation: bool = False) -> list[str]:
     """The words of one text, as every part of crosspart sees them."""
-    return scan([text], lowercase=lowercase, punctuation=punctuation).words(0)
+    tokens, _, _, lexicon = _scan.scan((text,), lowercase, punctuation, False, False, thread_count())
+    return lexicon.strings(tokens & ID_MASK)
 
 
 def normal_terms(terms: Iterable[str], lowercase: bool = True, punctuation: bool = False) -> list[str]:
     """Each term as the scanner would spell it, with single spaces between its words."""
-    tokens = scan(list(terms), lowercase=lowercase, punctuation=punctuation)
+    tokens = Tokens(*_scan.scan(list(terms), lowercase, punctuation, False, False, 1))
     words = tokens.lexicon.strings(tokens.ids)
     return [" ".join(words[start:end]) for start, end in pairwise(tokens.bounds.tolist())]
 
@@ -128,7 +130,7 @@ def normal_terms(terms: Iterable[str], lowercase: bool = True, punctuation: bool
 def split_chunks(texts: Iterable[str], chunk_words: int = 2000) -> tuple[list[str], NDArray[np.intp]]:
     """Cut each text into equal parts of about `chunk_words` words; also return the text that each came from."""
     texts = as_texts(texts)
-    tokens = scan(texts, places=True)
+    tokens = Tokens(*_scan.scan(texts, True, False, True, False, thread_count()))
     source, starts, _ = tokens.chunks(checks.whole("chunk_words", chunk_words, 1))
     assert tokens.places is not None
     first = np.diff(source, prepend=-1) > 0

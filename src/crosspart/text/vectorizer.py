@@ -1,7 +1,6 @@
 """TextVectorizer: texts to a sparse matrix of word or character n-gram counts."""
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from numbers import Integral
 from typing import Any, Self
 
@@ -15,26 +14,11 @@ from crosspart import _scan
 from crosspart._scan import Lexicon
 from crosspart.base import Model
 from crosspart.kernels import checks, thread_count
+from crosspart.kernels.matrix import as_csr
 from crosspart.text.tokens import as_texts, normal_terms
 
 MAX_NGRAM = 32
-FEW_TEXTS = 64
 _CONTRACTIONS = ("", "'s", "'re", "'ve", "'ll", "'d", "'m", "n't")
-
-
-@lru_cache(maxsize=FEW_TEXTS)
-def _blank(shape: tuple[int, int]) -> sparse.csr_matrix:
-    return sparse.csr_matrix(shape)
-
-
-def _as_csr(parts: tuple[Any, Any, Any], shape: tuple[int, int]) -> sparse.csr_matrix:
-    """SciPy's constructor takes longer than counting a few texts, so for those a blank matrix is copied and filled."""
-    if shape[0] > FEW_TEXTS:
-        return sparse.csr_matrix(parts, shape=shape)
-    counts = object.__new__(sparse.csr_matrix)
-    vars(counts).update(vars(_blank(shape)))
-    counts.data, counts.indices, counts.indptr = parts
-    return counts
 
 
 class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -174,7 +158,7 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
             parts, terms = _scan.count_character_ngrams(
                 texts, self.lowercase, self.analyzer == "char_wb", shortest, longest, terms, self.binary, n_threads
             )
-            return _as_csr(parts, (len(texts), len(terms))), terms
+            return as_csr(sparse.csr_matrix, parts, (len(texts), len(terms))), terms
         words_are_terms = terms is None and longest == 1
         tokens, bounds, _, words = _scan.scan(texts, self.lowercase, False, False, words_are_terms, n_threads)
         starts, ends = bounds[:-1], bounds[1:]
@@ -191,7 +175,7 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
                 column_of = terms.find(words)
             terms = words if terms is None else terms
             parts = _scan.count_words(tokens, starts, ends, column_of, len(terms), self.binary, n_threads)
-        return _as_csr(parts, (len(texts), len(terms))), terms
+        return as_csr(sparse.csr_matrix, parts, (len(texts), len(terms))), terms
 
     def _within_limits(self, counts: sparse.csr_matrix) -> NDArray[np.intp] | None:
         """The columns that min_df, max_df and max_features keep; None for all."""
