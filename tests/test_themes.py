@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import invented
@@ -97,7 +98,7 @@ def test_a_name_that_one_work_keeps_to_itself_is_no_key_term():
     hero, shared = list(theme_of)[:2]
     for source, texts in corpus.items():
         works = [" ".join(texts[first : first + 30]).replace(shared, shared.title()) for first in (0, 30, 60)]
-        corpus[source] = [works[0].replace(hero, "Heathcliff"), *works[1:]]
+        corpus[source] = [re.sub(rf"\w+ {hero}", "Heathcliff", works[0]), *works[1:]]
     with_names, without = (
         set(find_themes(corpus, 4, n_terms=30, names=names).elements.names) for names in (True, False)
     )

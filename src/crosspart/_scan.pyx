@@ -1,7 +1,7 @@
 """The text scanner: strings to integer tokens, and tokens to counts. Call it through `crosspart.text`."""
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, pow
+from libc.math cimport INFINITY, pow, sqrtf
 from libc.string cimport strlen
 
 import unicodedata
@@ -16,5 +16,6 @@ include "_native/tokens.pxi"
 include "_native/counting.pxi"
 include "_native/ngrams.pxi"
 include "_native/contexts.pxi"
+include "_native/analogues.pxi"
 include "_native/style.pxi"
 include "_native/numbers.pxi"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from heapq import nlargest, nsmallest
 from itertools import pairwise
 from typing import Any, Self, overload
 
@@ -219,16 +218,10 @@ class Attributor(Model):
                 verdict.outcome = verdicts.UNDECIDED
             else:
                 verdict.outcome, verdict.author = verdicts.ATTRIBUTED, candidates[0].author
-            gaps = self._judge.evidence(chunks, reader, observed, rows, *ranking[:2])
-            sharpness = float(self._judge.calibration.sharpness_at(n_words[index : index + 1])[0])
-            verdict.words_for, verdict.words_against = (
-                [
-                    Evidence(word, sharpness * gaps[word])
-                    for word in pick(N_EVIDENCE, gaps, key=gaps.__getitem__)
-                    if sign * gaps[word] > 0
-                ]
-                for pick, sign in ((nlargest, 1), (nsmallest, -1))
-            )
+            gaps, name = self._judge.evidence(chunks, reader, observed, slice(rows[0], rows[-1] + 1), *ranking[:2])
+            gaps, order = gaps * self._judge.calibration.sharpness_at(n_words[index]), np.argsort(gaps)
+            verdict.words_for = [Evidence(name(i), float(gaps[i])) for i in order[::-1][:N_EVIDENCE] if gaps[i] > 0]
+            verdict.words_against = [Evidence(name(i), float(gaps[i])) for i in order[:N_EVIDENCE] if gaps[i] < 0]
             verdict.rolling = self._roll(observed, scores, rows)
         return found
 
@@ -237,7 +230,7 @@ class Attributor(Model):
     ) -> tuple[Floats, NDArray[np.bool_]]:
         """For passages that `mean` averages from chunks: the probabilities, and whether no candidate fits."""
         judge, scores = self._judge, mean @ scores
-        strangeness = judge.scorer.strangeness(mean @ observed.common, scores.argmax(axis=1))
+        strangeness = judge.scorer.strangeness(mean @ observed.style.common, scores.argmax(axis=1))
         return judge.calibration.probabilities(scores, n_words), judge.calibration.outsider(
             scores, strangeness, mean @ observed.novelty, n_words
         )

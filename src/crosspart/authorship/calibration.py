@@ -43,7 +43,9 @@ def _sharpness(trials: Trials) -> float:
     step = -(-trials.scores.size // 200_000)
     scores, author, weights = trials.scores[::step], trials.author[::step], weights[::step]
     factors = np.geomspace(0.03, 60, 34) / max(scores.std(), 1e-12)
-    right = np.array([softmax(factor * scores)[np.arange(len(scores)), author] for factor in factors])
+    gaps, rows = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T), np.arange(len(scores))
+    odds = (np.exp(np.maximum(factor * gaps, -700)) for factor in factors)
+    right = np.array([by_author[author, rows] / by_author.sum(axis=0) for by_author in odds])
     losses = -np.log((1 - doubt) * right + doubt / scores.shape[1]) @ weights / weights.sum()
     return float(factors[np.argmax(losses <= losses.min() + doubt / 8)])
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from crosspart.authorship.reading import Chunks, Plan, summing
 from crosspart.authorship.style import StyleReader, StyleRows, StyleSpace
 from crosspart.kernels.bayes import Floats, Likelihood, class_counts, class_scores
+from crosspart.kernels.matrix import as_csr
 from crosspart.naive_bayes.models import GeometricNB
 
 MOST_SECTIONS = 240
@@ -36,8 +38,9 @@ class Sections:
         sizes = np.bincount(section).astype(np.float32)
         means = class_counts(rows.profile, section, len(first), n_threads=n_threads).astype(np.float32)
         means /= sizes[:, None]
-        squares = rows.profile.copy()
-        squares.data **= 2
+        squares = as_csr(
+            sparse.csr_array, (rows.profile.data**2, rows.profile.indices, rows.profile.indptr), rows.profile.shape
+        )
         by_fold = class_counts(squares, fold + 1, int(fold.max()) + 2, n_threads=n_threads).astype(np.float32)
         return cls(Plan(plan.author[first], plan.group[first], plan.n_authors), first, sizes, means, by_fold)
 
@@ -75,7 +78,7 @@ class Training:
 
     def __init__(self, chunks: Chunks, plan: Plan, fold: NDArray[np.intp], space: StyleSpace) -> None:
         self.plan, self.fold, self.n_threads = plan, fold, chunks.n_threads
-        self.reader: StyleReader = space.reader(chunks.tokens.lexicon)
+        self.reader: StyleReader = space.reader(chunks.tokens.lexicon, self.n_threads)
         self.rows = self.reader.rows(chunks)
         self.sections = Sections.of(self.rows, plan, fold, self.n_threads)
 

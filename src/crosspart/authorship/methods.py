@@ -1,20 +1,21 @@
 """The two ways of scoring chunks, behind one interface: train with a fold held out, score, and explain."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from crosspart.authorship.calibration import Calibration, Trials, margin_offsets
 from crosspart.authorship.default import Training, Weights
 from crosspart.authorship.paper import Measured, PaperModel, PaperSpace, assemble
 from crosspart.authorship.reading import Chunks, Plan, summing
-from crosspart.authorship.style import StyleReader, StyleRows, StyleSpace
+from crosspart.authorship.style import N_TELLING_HABITS, StyleReader, StyleRows, StyleSpace
 from crosspart.kernels.bayes import Floats
 
 N_FOLDS = 3
-N_TELLING_HABITS = 400
 SHORT_SHARE = 0.25
 LONG_CHUNKS = 4
 MOST_SHORT_TRIALS = 600
@@ -32,17 +33,11 @@ class Observed(NamedTuple):
 
     n_words: NDArray[np.int64]
     style: StyleRows
-    common: NDArray[np.float32]  # the profile's first columns, dense
     paper: Measured | None
 
     @classmethod
     def of(cls, chunks: Chunks, style: StyleRows, paper: PaperSpace | None) -> "Observed":
-        return cls(
-            chunks.n_words,
-            style,
-            style.profile[:, :N_TELLING_HABITS].toarray(),
-            None if paper is None else paper.measure(chunks),
-        )
+        return cls(chunks.n_words, style, None if paper is None else paper.measure(chunks))
 
     @property
     def novelty(self) -> Floats:
@@ -50,23 +45,24 @@ class Observed(NamedTuple):
 
     def take(self, rows: NDArray[np.intp]) -> "Observed":
         style = StyleRows._make(part[rows] for part in self.style)
-        return Observed(self.n_words[rows], style, self.common[rows], self.paper and self.paper.take(rows))
+        return Observed(self.n_words[rows], style, self.paper and self.paper.take(rows))
 
 
 @dataclass
 class Scorer:
     """One fitted model, and the authors' profiles that tell how strange a text is to them."""
 
-    weights: Weights
+    weights: Weights | None  # one of these two
     paper: PaperModel | None
     profiles: NDArray[np.float32]
     variances: NDArray[np.float32]
 
     def parts(self, observed: Observed, n_threads: int | None) -> Floats:
         """Chunks x parts x authors; each part is centred over the authors."""
-        if self.paper is not None and observed.paper is not None:
-            return self.paper.scores(observed.paper)[:, None]
-        return self.weights.parts(observed.style, n_threads)
+        if self.weights is not None:
+            return self.weights.parts(observed.style, n_threads)
+        assert self.paper is not None and observed.paper is not None
+        return self.paper.scores(observed.paper)[:, None]
 
     def strangeness(self, common: NDArray[np.float32], authors: NDArray[np.intp]) -> Floats:
         return ((common - self.profiles[authors]) ** 2 / self.variances).mean(axis=1, dtype=np.float64)
@@ -97,13 +93,15 @@ class Judge:
         observed = Observed.of(chunks, training.rows, paper_space)
 
         def fit(held_out: int | None) -> Scorer:
-            weights, profiles, variances = training.fit(held_out)
-            model = None
+            weights = model = None
             if paper is not None and observed.paper is not None:
+                profiles, _, variances, _ = training.profiles(held_out)
                 kept = np.flatnonzero(fold != held_out)
                 model = PaperModel.fit(
                     paper.name, paper.space, observed.paper.take(kept), plan.author[kept], *paper[2:]
                 )
+            else:
+                weights, profiles, variances = training.fit(held_out)
             return Scorer(weights, model, profiles[:, :N_TELLING_HABITS].copy(), variances[:N_TELLING_HABITS].copy())
 
         tried, chunks_with_word = [], np.bincount(training.rows.presence.indices, minlength=len(space.words))
@@ -138,37 +136,50 @@ class Judge:
 
     def observe(self, chunks: Chunks) -> tuple[Observed, Floats, StyleReader]:
         """The chunks' features and their scores for each author."""
-        reader = self.space.reader(chunks.tokens.lexicon)
+        reader = self.space.reader(chunks.tokens.lexicon, chunks.n_threads)
         observed = Observed.of(chunks, reader.rows(chunks), self.paper_space)
         return (observed, self.part_scales @ self.scorer.parts(observed, chunks.n_threads) + self.offsets, reader)
 
     def evidence(
-        self, chunks: Chunks, reader: StyleReader, observed: Observed, rows: NDArray[np.intp], first: int, second: int
-    ) -> dict[str, float]:
-        """What the words of one text add to the score of one author over another's."""
-        part, share = observed.take(rows), observed.n_words[rows] / max(observed.n_words[rows].sum(), 1)
-        if self.scorer.paper is not None and part.paper is not None and self.paper_space is not None:
-            model = self.scorer.paper
-            terms = sum(
-                weight * model.classifier.contributions(row[None])
-                for weight, row in zip(share, assemble(part.paper, model.selected), strict=True)
-            )
-            gaps = self.part_scales[0] * (np.asarray(terms)[first] - np.asarray(terms)[second])
-            return dict(zip(self.paper_space.names(model.selected), gaps.tolist(), strict=True))
-        weights, (_, presence, profile) = self.scorer.weights, part.style
-        used = (share / np.maximum(np.diff(presence.indptr), 1)) @ presence
-        by_word = np.append(self.part_scales[0] * used * (weights.words[first] - weights.words[second]), 0)
-        mean = share @ profile
+        self, chunks: Chunks, reader: StyleReader, observed: Observed, rows: slice, first: int, second: int
+    ) -> tuple[Floats, Callable[[int], str]]:
+        """What each word of one text adds to the score of one author over another's, and a way to name each."""
+        share = observed.n_words[rows] / max(observed.n_words[rows].sum(), 1)
+        weights, model = self.scorer.weights, self.scorer.paper
+        if weights is None:
+            assert model is not None and observed.paper is not None and self.paper_space is not None
+            features = assemble(observed.paper.take(rows), model.selected)
+            terms = np.tensordot(share, [model.classifier.contributions(row[None]) for row in features], 1)
+            return self.part_scales[0] * (terms[first] - terms[second]), self.paper_space.names(
+                model.selected
+            ).__getitem__
+        # Only the words that the text has are looked at, since the vocabulary may be far larger.
+        counts = chunks.tokens.count(chunks.starts[rows][:1], chunks.ends[rows][-1:], n_threads=1)
+        ids, uses, presence = counts.indices, counts.data, observed.style.presence
+        columns = reader.column_of[ids]
+        used = _weighted_sum(
+            presence, rows, share / np.maximum(np.diff(presence.indptr[rows.start : rows.stop + 1]), 1)
+        )
+        by_word = used[columns] * (columns >= 0) * (weights.words[first, columns] - weights.words[second, columns])
+        mean = _weighted_sum(observed.style.profile, rows, share)
         by_habit = self.part_scales[1] * (mean - weights.centre) * (weights.habits[first] - weights.habits[second])
         # A habit's part is shared among the words that have it, by how often each occurs.
-        counts = chunks.tokens.count(chunks.starts[rows[:1]], chunks.ends[rows[-1:]], n_threads=1)
-        ids, uses = counts.indices, counts.data
         owner = np.repeat(np.arange(len(ids)), reader.bounds[ids + 1] - reader.bounds[ids])
         habits = reader.habits[reader.bounds[ids][owner] + np.arange(len(owner)) - np.searchsorted(owner, owner)]
         shares = uses[owner] / np.bincount(habits, uses[owner])[habits]
-        totals = by_word[reader.column_of[ids]] + np.bincount(owner, by_habit[habits] * shares, len(ids))
-        pairs = {name: float(by_habit[habit]) for habit, name in self.space.pair_names.items() if mean[habit]}
-        return dict(zip(chunks.tokens.lexicon.strings(ids), totals.tolist(), strict=True)) | pairs
+        totals = self.part_scales[0] * by_word + np.bincount(owner, by_habit[habits] * shares, len(ids))
+        pairs, pair_names = self.space.pairs
+
+        def name(place: int) -> str:
+            return chunks.tokens.lexicon.strings([ids[place]])[0] if place < len(ids) else pair_names[place - len(ids)]
+
+        return np.append(totals, by_habit[pairs] * (mean[pairs] > 0)), name
+
+
+def _weighted_sum(matrix: sparse.csr_array, rows: slice, weights: Floats) -> Floats:
+    bounds = matrix.indptr[rows.start : rows.stop + 1]
+    entries = slice(bounds[0], bounds[-1])
+    return np.bincount(matrix.indices[entries], matrix.data[entries] * weights.repeat(np.diff(bounds)), matrix.shape[1])
 
 
 def _trials(
@@ -184,5 +195,5 @@ def _trials(
     mean, n_words = averaging(passage, observed.n_words, int(passage[-1]) + 1)
     first = rows[np.flatnonzero(np.diff(passage, prepend=-1))]
     scores = mean @ (scales @ parts + offsets)
-    strangeness = scorer.strangeness(mean @ observed.common, scores.argmax(axis=1))
+    strangeness = scorer.strangeness(mean @ observed.style.common, scores.argmax(axis=1))
     return Trials(n_words, plan.author[first], plan.group[first], scores, strangeness, mean @ observed.novelty)

@@ -78,7 +78,7 @@ class Measured(NamedTuple):
     fixed: Floats  # the elongation, punctuation and function-word counts
     continuous: Floats
 
-    def take(self, rows: NDArray[np.intp]) -> "Measured":
+    def take(self, rows: NDArray[np.intp] | slice) -> "Measured":
         return Measured(self.lexicon, self.words[rows], self.fixed[rows], self.continuous[rows])
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from crosspart._scan import Flag
+from crosspart.kernels.matrix import as_csr
 from crosspart.text.spelling import ARABIC_VOWELS, arabic_stemmer, normalize_arabic
 from crosspart.text.tokens import Places, Tokens, scan
 
@@ -37,11 +38,11 @@ def respeller(normalize: bool, stem: Any, strip_vowels: bool = False) -> Callabl
     return respell if steps else None
 
 
-def summing(groups: NDArray[Any], n_groups: int, weights: Any = 1) -> sparse.csr_array:
-    """The matrix that adds rows up by group."""
-    values = np.broadcast_to(np.asarray(weights, np.float32), len(groups))
-    rows = np.asarray(groups, np.int32)
-    return sparse.csr_array((values, (rows, np.arange(len(groups), dtype=np.int32))), shape=(n_groups, len(groups)))
+def summing(groups: NDArray[Any], n_groups: int, weights: NDArray[Any]) -> sparse.csr_array:
+    """The matrix that adds rows up by group. The groups must be in order."""
+    offsets = np.searchsorted(groups, np.arange(n_groups + 1)).astype(np.int32)
+    parts = weights.astype(np.float32), np.arange(len(groups), dtype=np.int32), offsets
+    return as_csr(sparse.csr_array, parts, (n_groups, len(groups)))
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,11 @@ from crosspart import _scan
 from crosspart._scan import Lexicon
 from crosspart.authorship.reading import Chunks, Plan
 from crosspart.kernels import thread_count
+from crosspart.kernels.matrix import as_csr
 from crosspart.text.tokens import ID_MASK
 
 N_HABITS = 5000
+N_TELLING_HABITS = 400
 N_PAIRED = 100
 LONGEST_AFFIX = 3
 PAIR_SAMPLE_TOKENS = 400_000
@@ -25,6 +27,7 @@ class StyleRows(NamedTuple):
     unknown: NDArray[np.int64]  # tokens that are not among the words
     presence: sparse.csr_array  # chunks x words
     profile: sparse.csr_array  # chunks x habits: roots of counts, summing to 1
+    common: NDArray[np.float32]  # the profile's first columns, dense
 
 
 @dataclass
@@ -51,7 +54,7 @@ class StyleSpace:
         repeated = counts.sum(axis=0) > (1 if len(tokens.tokens) > 20_000 else 0)
         ids = np.flatnonzero(repeated)[np.argsort(-rate[repeated], kind="stable")]
         words, rate = tokens.lexicon.take(ids), rate[ids]
-        affix_ids, affixes = _scan.find_affixes(words, LONGEST_AFFIX, None)
+        affix_ids, affixes = _scan.find_affixes(words, LONGEST_AFFIX, None, 1)
         affix_rate = np.bincount(affix_ids.ravel() + 1, rate.repeat(2 * LONGEST_AFFIX), len(affixes) + 1)[1:]
 
         n_paired = min(N_PAIRED, len(words))
@@ -78,32 +81,21 @@ class StyleSpace:
             words, word_habit, affixes.take(used), affix_habit[used], pair_habit.reshape(n_paired + 1, -1), len(chosen)
         )
 
-    def habits_of(self, lexicon: Lexicon, column_of: NDArray[np.int32]) -> NDArray[np.int32]:
-        """For each of a lexicon's words, its habits or -1."""
-        affix_ids, _ = _scan.find_affixes(lexicon, LONGEST_AFFIX, self.affixes)
-        none = np.int32(-1)
-        return np.column_stack(
-            [np.append(self.word_habit, none)[column_of], np.append(self.affix_habit, none)[affix_ids]]
-        )
-
-    def reader(self, lexicon: Lexicon) -> "StyleReader":
-        column_of = self.words.find(lexicon)
-        habits = self.habits_of(lexicon, column_of)
-        n_paired = len(self.pair_habit) - 1
-        present = np.flatnonzero(habits >= 0)
-        return StyleReader(
-            self,
-            column_of,
-            np.searchsorted(present, np.arange(len(habits) + 1) * habits.shape[1]).astype(np.int64),
-            np.append(habits.ravel()[present], np.int32(0)),
-            np.where((column_of >= 0) & (column_of < n_paired), column_of, n_paired).astype(np.int32),
-        )
+    def reader(self, lexicon: Lexicon, n_threads: int | None) -> "StyleReader":
+        column_of, n_paired = self.words.find(lexicon), len(self.pair_habit) - 1
+        affix_ids, _ = _scan.find_affixes(lexicon, LONGEST_AFFIX, self.affixes, thread_count(n_threads))
+        bounds, habits = _scan.list_habits(column_of, self.word_habit, affix_ids, self.affix_habit)
+        pair_class = np.where((column_of >= 0) & (column_of < n_paired), column_of, n_paired).astype(np.int32)
+        return StyleReader(self, column_of, bounds, habits, pair_class)
 
     @cached_property
-    def pair_names(self) -> dict[int, str]:
+    def pairs(self) -> tuple[NDArray[np.int32], list[str]]:
+        """The habits that are pairs of words, and their names."""
         names = [*self.words.strings(np.arange(len(self.pair_habit) - 1)), ANY_WORD]
         firsts, seconds = np.nonzero(self.pair_habit >= 0)
-        return {int(self.pair_habit[a, b]): f"{names[a]} {names[b]}" for a, b in zip(firsts, seconds, strict=True)}
+        return self.pair_habit[firsts, seconds], [
+            f"{names[a]} {names[b]}" for a, b in zip(firsts, seconds, strict=True)
+        ]
 
 
 class StyleReader(NamedTuple):
@@ -129,8 +121,7 @@ class StyleReader(NamedTuple):
             thread_count(chunks.n_threads),
         )
         # The fourth root makes a first use count for far more than a repeat.
-        roots = np.sqrt(np.sqrt(counts, dtype=np.float32))
-        profile = sparse.csr_array((roots, columns, offsets), shape=(len(chunks.starts), space.n_habits))
-        profile.data *= np.repeat(1 / np.maximum(profile.sum(axis=1), 1), np.diff(offsets))
+        roots, common = _scan.to_profile(counts, columns, offsets, min(N_TELLING_HABITS, space.n_habits))
+        profile = as_csr(sparse.csr_array, (roots, columns, offsets), (len(chunks.starts), space.n_habits))
         unknown = chunks.count(np.where(self.column_of < 0, np.int32(0), np.int32(-1)), 1).toarray()[:, 0]
-        return StyleRows(unknown, chunks.count(self.column_of, len(space.words), binary=True), profile)
+        return StyleRows(unknown, chunks.count(self.column_of, len(space.words), binary=True), profile, common)

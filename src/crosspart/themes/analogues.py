@@ -6,7 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from crosspart._scan import rank_shared_words
 from crosspart.themes.elements import Elements
+
+N_SHARED = 6
 
 
 class Analogue(NamedTuple):
@@ -24,6 +27,7 @@ class AnalogueIndex:
         counts, subset_of = elements.counts, elements.subset_of
         self.idf = 1 + np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=counts.shape[1])))
         self.rows = self.weigh(counts)
+        self.members = [np.flatnonzero(subset_of == subset) for subset in range(len(elements.subsets))]
         members = sparse.csr_array(
             (1 / np.bincount(subset_of)[subset_of], (subset_of, np.arange(len(subset_of)))), dtype=np.float32
         )
@@ -40,25 +44,26 @@ class AnalogueIndex:
     def find(self, rows: sparse.csr_array, subsets: NDArray[np.int32], n: int) -> list[dict[str, list[Analogue]]]:
         """For each weighted row, of the subset given, its `n` nearest elements in every other subset."""
         elements, found = self.elements, []
-        members = [np.flatnonzero(elements.subset_of == subset) for subset in range(len(elements.subsets))]
+        owners = [subset for subset, among in enumerate(self.members) for _ in among[:n]]
         for first in range(0, len(subsets), 64):
-            queries = rows[first : first + 64].toarray() - self.means[subsets[first : first + 64]]
+            own = subsets[first : first + 64]
+            queries = (rows if len(subsets) == 1 else rows[first : first + 64]).toarray() - self.means[own]
             queries /= np.maximum(np.linalg.norm(queries, axis=1, keepdims=True), 1e-6)
-            cosines = (self.rows @ queries.T - (self.means @ queries.T)[elements.subset_of]) / self.norms[:, None]
-            for query, cosine, own in zip(queries, cosines.T, subsets[first : first + 64], strict=True):
-                found.append(
-                    {
-                        name: [self._describe(row, cosine[row], query) for row in among[np.argsort(-cosine[among])[:n]]]
-                        for subset, (name, among) in enumerate(zip(elements.subsets, members, strict=True))
-                        if subset != own
-                    }
-                )
+            cosines = ((self.rows @ queries.T - (self.means @ queries.T)[elements.subset_of]) / self.norms[:, None]).T
+            nearest = np.hstack([among[np.argsort(-cosines[:, among])[:, :n]] for among in self.members])
+            nearest = np.ascontiguousarray(nearest, np.int64)
+            shared = rank_shared_words(queries, nearest, self.rows, self.means, elements.subset_of, N_SHARED)
+            similarities = np.take_along_axis(cosines, nearest, axis=1).astype(np.float64).round(4)
+            for subset, *lists in zip(
+                own.tolist(), nearest.tolist(), similarities.tolist(), shared.tolist(), strict=True
+            ):
+                by_subset: dict[str, list[Analogue]] = {}
+                for owner, row, similarity, columns in zip(owners, *lists, strict=True):
+                    if owner != subset:
+                        name, common = (
+                            elements.subsets[owner],
+                            [elements.features[column] for column in columns if column >= 0],
+                        )
+                        by_subset.setdefault(name, []).append(Analogue(elements.names[row], name, similarity, common))
+                found.append(by_subset)
         return found
-
-    def _describe(self, row: int, cosine: float, query: NDArray[np.float32]) -> Analogue:
-        elements, entries = self.elements, slice(*self.rows.indptr[row : row + 2])
-        subset, columns = elements.subset_of[row], self.rows.indices[entries]
-        part = np.maximum(query[columns], 0) * (self.rows.data[entries] - self.means[subset, columns])
-        best = np.flatnonzero(part > 0)
-        shared = [elements.features[column] for column in columns[best[np.argsort(-part[best])[:6]]]]
-        return Analogue(elements.names[row], elements.subsets[subset], round(float(cosine), 4), shared)

@@ -102,6 +102,9 @@ class Themes:
     def __getitem__(self, index: int) -> Theme:
         return self.themes[index]
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
     def _anneal(self, max_clusters: int) -> Hierarchy:
         most = min(max_clusters, len(self.elements.names) - len(self.model.empty_rows_))
         return anneal(self.model, self.elements.counts, subsets=self.elements.subset_of, max_clusters=most)
@@ -124,6 +127,17 @@ class Themes:
     def _index(self) -> AnalogueIndex:
         return AnalogueIndex(self.elements)
 
+    @cached_property
+    def _rows_named(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, name in enumerate(self.elements.names):
+            rows.setdefault(name, []).append(row)
+        return rows
+
+    @cached_property
+    def _features(self) -> Lexicon:
+        return Lexicon(self.elements.features)
+
     def all_analogues(self, n: int = 3) -> list[dict[str, list[Analogue]]]:
         return self._index.find(self._index.rows, self.elements.subset_of, n)
 
@@ -132,17 +146,18 @@ class Themes:
         elements = self.elements
         places = range(len(self.subsets)) if subset is None else [self._place_of(subset)]
         name = term if self.settings["of"] == "documents" else self._spell([term])[0]
-        rows = [row for row, other in enumerate(elements.names) if other == name and elements.subset_of[row] in places]
+        rows = [row for row in self._rows_named.get(name, ()) if elements.subset_of[row] in places]
         if rows:
             row = max(rows, key=elements.sizes.__getitem__)
-            counts, place = elements.counts[[row]], elements.subset_of[row]
+            weighted, place = self._index.rows[row : row + 1], elements.subset_of[row]
         else:
             counts, place = self._count_anew(name, places)
             if not counts.nnz:
                 where = "the corpus" if subset is None else repr(subset)
                 known = "in use in" if self.corpus and self.settings["of"] == "terms" else "among the elements of"
                 raise ValueError(f"{term!r} is not {known} {where}")
-        return self._index.find(self._index.weigh(counts), np.array([place], np.int32), checks.whole("n", n, 1))[0]
+            weighted = self._index.weigh(counts)
+        return self._index.find(weighted, np.array([place], np.int32), checks.whole("n", n, 1))[0]
 
     def _spell(self, terms: Sequence[str]) -> list[str]:
         return spell_terms(terms, self.settings["fold_diacritics"])
@@ -155,7 +170,7 @@ class Themes:
         n_features = len(self.elements.features)
         if self.corpus is not None and self.settings["of"] == "terms":
             scanned = scan_corpus(self.corpus, self.settings["fold_diacritics"], None)
-            column_of = Lexicon(self.elements.features).find(scanned.tokens.lexicon)
+            column_of = self._features.find(scanned.tokens.lexicon)
             for term in filter(None, encode_terms([name], scanned.tokens.lexicon)):
                 window = self.settings["window"]
                 found = {
@@ -172,7 +187,7 @@ class Themes:
         """How much each new text belongs to each theme, judged by its words."""
         tokens = scan(texts)
         tokens = tokens.respelled(fold_latin) if self.settings["fold_diacritics"] else tokens
-        column_of = Lexicon(self.elements.features).find(tokens.lexicon)
+        column_of = self._features.find(tokens.lexicon)
         return self.model.predict_proba(tokens.count(column_of=column_of, n_columns=len(self.elements.features)))
 
     def score(self, reference: Mapping[Any, Any], max_clusters: int = 16) -> dict[int, float]:

@@ -107,14 +107,15 @@ class Usage:
         # A noun follows the commonest words (articles, prepositions), or is a name; it can end a phrase;
         # and it comes in bursts. Pronouns, auxiliaries and conjunctions each fail one of the three.
         is_name = _ramp(capitalised, 0.4, 0.7)
-        introduced = np.maximum(_ramp(lift(Habit.AFTER_COMMONEST), 1.1, 1.9), is_name)
+        follows = _ramp(lift(Habit.AFTER_COMMONEST), 1.1, 1.9)
+        introduced = np.maximum(follows, is_name)
         closes = _ramp(lift(Habit.BEFORE_MARK), 0.8, 1.6)
         bursty = _ramp(spread, 0.95, 0.8)
         self.can_open, self.can_close = 0.02 + introduced, (0.02 + closes) * (0.05 + bursty) * ~self.is_debris
         self.nounness = self.can_open * self.can_close
-        # What one work keeps to itself says little of its source, and a character's name least of all.
+        # What one work keeps to itself says little of its source, least of all a person's name, which has no article.
         confined = _ramp(share[:, Habit.MOST_IN_A_ROW], 0.7, 0.95) * (n_stretches >= 3)
-        self.breadth = 1 - confined * (0.3 + 0.68 * is_name)
+        self.breadth = 1 - confined * (0.3 + 0.68 * is_name * (1 - follows))
         if not self.names:
             self.breadth *= is_name == 0
         n_frequent = min(200, int(np.count_nonzero(count >= 5)) // 25)
