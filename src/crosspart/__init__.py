@@ -26,24 +26,21 @@ __all__ = [
     "read_corpus",
     "save",
 ]
-
-_MODULES = ["authorship", "cluster", "datasets", "io", "kernels", "metrics", "naive_bayes", "report", "text", "themes"]
-_HOMES = {
-    "Attributor": "authorship",
-    "CrossPartition": "cluster",
-    "InformationBottleneck": "cluster",
-    "anneal": "cluster",
-    "choose_n_clusters": "cluster",
-    "evaluate": "authorship",
-    "find_themes": "themes",
-    "fit_each": "cluster",
-    "fit_many": "cluster",
-    "load": "storage",
-    "read_corpus": "io",
-    "save": "storage",
-} | {name: name for name in _MODULES}
-__getattr__ = lazy_names(__name__, _HOMES)
+_NAMES = {
+    "authorship": ["Attributor", "evaluate"],
+    "cluster": ["CrossPartition", "InformationBottleneck", "anneal", "choose_n_clusters", "fit_each", "fit_many"],
+    "datasets": [],
+    "io": ["read_corpus"],
+    "kernels": [],
+    "metrics": [],
+    "naive_bayes": [],
+    "report": [],
+    "storage": ["load", "save"],
+    "text": [],
+    "themes": ["find_themes"],
+}
+__getattr__ = lazy_names(__name__, _NAMES)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *_NAMES, *__all__})

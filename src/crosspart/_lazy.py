@@ -1,18 +1,19 @@
 """Package attributes that load on first use, so that only what needs scikit-learn pays for importing it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
 
-def lazy_names(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
-    """A module `__getattr__`. `homes` gives each name's submodule; a name that is its own home is a module."""
+def lazy_names(package: str, names: Mapping[str, Sequence[str]]) -> Callable[[str], Any]:
+    """A module `__getattr__`. `names` lists the submodules, and what the package takes from each."""
+    homes = {name: module for module, listed in names.items() for name in (module, *listed)}
 
     def find(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         module = import_module(f"{package}.{homes[name]}")
-        return module if homes[name] == name else getattr(module, name)
+        return getattr(module, name) if name in names[homes[name]] else module
 
     return find
 

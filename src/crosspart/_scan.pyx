@@ -11,6 +11,7 @@ import numpy as np
 include "_native/platform.pxi"
 include "_native/arrays.pxi"
 include "_native/interner.pxi"
+include "_native/lexicon.pxi"
 include "_native/characters.pxi"
 include "_native/tokens.pxi"
 include "_native/counting.pxi"

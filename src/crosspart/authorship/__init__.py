@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 __all__ = ["FUNCTION_WORDS", "ArabicPreprocessor", "Attributor", "Evaluation", "PaperFeatures", "Verdict", "evaluate"]
 __getattr__ = lazy_names(
     __name__,
-    dict.fromkeys(__all__, "estimators")
-    | {"Evaluation": "evaluation", "evaluate": "evaluation", "FUNCTION_WORDS": "function_words", "Verdict": "verdicts"},
+    {
+        "estimators": ["ArabicPreprocessor", "Attributor", "PaperFeatures"],
+        "evaluation": ["Evaluation", "evaluate"],
+        "function_words": ["FUNCTION_WORDS"],
+        "verdicts": ["Verdict"],
+    },
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from crosspart.authorship.attributor import Attributor, label_texts
 from crosspart.base import draw_seed
 from crosspart.kernels import checks
-from crosspart.text.tokens import scan, split_chunks
+from crosspart.text.tokens import cut_texts
 
 PROTOCOLS = {
     "works": "Whole works held out: how well the author of a new work is recognised.",
@@ -89,6 +90,34 @@ class Evaluation:
         return "\n".join(lines)
 
 
+def _ranks(author: NDArray[np.int32], work: NDArray[np.int32]) -> NDArray[np.intp]:
+    """Number each author's works in the order met."""
+    seen: dict[int, dict[int, int]] = {one: {} for one in author.tolist()}
+    return np.array(
+        [seen[a].setdefault(w, len(seen[a])) for a, w in zip(author.tolist(), work.tolist(), strict=True)], np.intp
+    )
+
+
+def _folds(
+    author: NDArray[np.int32], rank: NDArray[np.intp], protocol: str, n_folds: int, random_state: Any
+) -> NDArray[np.intp]:
+    """Each chunk's fold, or -1 where holding it out would leave nothing of its author."""
+    if protocol == "works":
+        fold, divisible = rank % n_folds, np.bincount(author, rank) > 0
+    else:
+        shuffled = np.random.default_rng(draw_seed(random_state)).permutation(len(author))
+        fold, divisible = np.empty(len(author), np.intp), np.bincount(author) > 1
+        fold[shuffled[np.argsort(author[shuffled], kind="stable")]] = np.arange(len(author)) % n_folds
+    if not divisible.any():
+        raise ValueError(
+            "no author has two works, so none can be held out; add works, or use the shuffled protocol, which only "
+            "measures recognising works"
+            if protocol == "works"
+            else "no author has two chunks; lower chunk_words"
+        )
+    return np.where(divisible[author], fold, -1)
+
+
 def evaluate(
     texts: Any,
     authors: Any = None,
@@ -112,35 +141,10 @@ def evaluate(
     template = attributor or Attributor()
     if template.model != "default" and template.chunk_words is None:
         template = template._unfitted(chunk_words=chunk_words)  # these models compare counts, so lengths must match
-    chunks, source = split_chunks(texts, chunk_words)
-    n_words = np.diff(scan(chunks).bounds)
-    # Works are numbered in the order met, within each author.
-    seen: list[dict[int, int]] = [{} for _ in classes]
-    rank = np.array(
-        [
-            seen[a].setdefault(w, len(seen[a]))
-            for a, w in zip(author[source[n_words > 0]].tolist(), work[source[n_words > 0]].tolist(), strict=True)
-        ],
-        np.intp,
-    )
-    chunks, source = [chunk for chunk, size in zip(chunks, n_words, strict=True) if size], source[n_words > 0]
-    truth = author[source]
-    if protocol == "works":
-        n_parts = np.array([len(works) for works in seen])
-        fold = rank % n_folds
-    else:
-        n_parts = np.bincount(truth, minlength=len(classes))
-        shuffled = np.random.default_rng(draw_seed(random_state)).permutation(len(chunks))
-        fold = np.empty(len(chunks), np.intp)
-        fold[shuffled[np.argsort(truth[shuffled], kind="stable")]] = np.arange(len(chunks)) % n_folds
-    fold[n_parts[truth] < 2] = -1
-    if fold.max(initial=-1) < 0:
-        raise ValueError(
-            "no author has two works, so none can be held out; add works, or use the shuffled protocol, which only "
-            "measures recognising works"
-            if protocol == "works"
-            else "no author has two chunks; lower chunk_words"
-        )
+    chunks, source, n_words = cut_texts(texts, chunk_words)
+    chunks, source = list(compress(chunks, n_words)), source[n_words > 0]
+    truth, rank = author[source], _ranks(author[source], work[source])
+    fold = _folds(truth, rank, protocol, n_folds, random_state)
     folds = np.unique(fold[fold >= 0]).tolist()
     probabilities = np.zeros((len(chunks), len(classes)))
     for done, held_out in enumerate(folds):
@@ -163,6 +167,6 @@ def evaluate(
         [float(right[fold == held_out].mean()) for held_out in folds],
         float(confident[tested].mean()),
         float(right[confident].mean()) if confident.any() else None,
-        classes[n_parts < 2].tolist(),
+        np.delete(classes, truth[tested]).tolist(),
         settings,
     )

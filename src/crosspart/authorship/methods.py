@@ -176,7 +176,7 @@ class Judge:
         return np.append(totals, by_habit[pairs] * (mean[pairs] > 0)), name
 
 
-def _weighted_sum(matrix: sparse.csr_array, rows: slice, weights: Floats) -> Floats:
+def _weighted_sum(matrix: sparse.csr_array, rows: slice, weights: Floats) -> NDArray[Any]:
     bounds = matrix.indptr[rows.start : rows.stop + 1]
     entries = slice(bounds[0], bounds[-1])
     return np.bincount(matrix.indices[entries], matrix.data[entries] * weights.repeat(np.diff(bounds)), matrix.shape[1])

@@ -116,7 +116,8 @@ class PaperSpace:
         ]
 
     def measure(self, chunks: Chunks) -> Measured:
-        tokens, texts = chunks.tokens, chunks.strings()
+        tokens = chunks.tokens
+        texts = tokens.stretches(chunks.texts, chunks.text, chunks.starts, chunks.ends)
         lexicon, ids = tokens.lexicon, np.arange(len(tokens.lexicon), dtype=np.int32)
         is_mark = np.zeros(len(lexicon), bool)
         is_mark[tokens.ids[tokens.flagged(Flag.MARK)]] = True

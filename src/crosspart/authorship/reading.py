@@ -102,17 +102,6 @@ class Chunks:
             self.starts, self.ends, column_of=column_of, n_columns=n_columns, binary=binary, n_threads=self.n_threads
         )
 
-    def strings(self) -> list[str]:
-        """Each chunk's stretch of its text. The tokens must have places."""
-        assert self.tokens.places is not None
-        places, bounds = np.append(self.tokens.places, 0), self.tokens.bounds
-        firsts = np.where(self.starts == bounds[self.text], 0, places[self.starts]).tolist()
-        lasts = np.where(self.ends == bounds[self.text + 1], -1, places[self.ends]).tolist()
-        return [
-            self.texts[text][first : None if last < 0 else last]
-            for text, first, last in zip(self.text.tolist(), firsts, lasts, strict=True)
-        ]
-
 
 def pool_works(
     authors: NDArray[np.int32], works: NDArray[np.int32], n_words: NDArray[np.int64]

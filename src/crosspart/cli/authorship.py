@@ -77,9 +77,7 @@ def _read_queries(paths: tuple[Path, ...], encoding: str | None) -> tuple[list[s
 def attribute(
     paths: tuple[Path, ...],
     text_encoding: str | None,
-    text_column: str | None,
-    subset_column: str | None,
-    name_column: str | None,
+    columns: dict[str, Any],
     save_model: Path | None,
     model: Path | None,
     out: Path | None,
@@ -115,13 +113,7 @@ def attribute(
     else:
         attributor = _attributor(encoding=encoding, threads=threads, **settings)
         try:
-            known = read_corpus(
-                paths[0],
-                encoding=encoding,
-                text_column=text_column,
-                subset_column=subset_column,
-                name_column=name_column,
-            )
+            known = read_corpus(paths[0], encoding=encoding, **columns)
         except UnicodeError as error:
             raise ValueError(f"{error}; if only the TEXT files need one, use --text-encoding") from None
         terminal.note(known)
@@ -177,9 +169,7 @@ def evaluate(
     protocol: str,
     chunk_words: int,
     folds: int,
-    text_column: str | None,
-    subset_column: str | None,
-    name_column: str | None,
+    columns: dict[str, Any],
     out: Path | None,
     as_json: bool,
     encoding: str | None,
@@ -192,9 +182,7 @@ def evaluate(
     from crosspart.io.corpus import read_corpus
 
     attributor = _attributor(encoding=encoding, threads=threads, **settings)
-    corpus = read_corpus(
-        known, encoding=encoding, text_column=text_column, subset_column=subset_column, name_column=name_column
-    )
+    corpus = read_corpus(known, encoding=encoding, **columns)
     terminal.note(corpus)
     with terminal.progress(None) as update:
         result = evaluation.evaluate(

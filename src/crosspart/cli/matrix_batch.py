@@ -14,14 +14,15 @@ import numpy as np
 from crosspart import __version__
 from crosspart.cli.terminal import explain
 from crosspart.cluster import models, sharing
-from crosspart.cluster.batch import map_in_order
+from crosspart.cluster.clusterer import Clusterer
 from crosspart.io.files import Writer, csv_file, replace_files, text_file, to_json
 from crosspart.io.h5ad import annotate_anndata
 from crosspart.io.matrices import LabelledMatrix, read_matrix
 from crosspart.kernels.labels import Subsets, as_subsets
+from crosspart.kernels.pool import map_in_order
 
 LARGE_FILE_BYTES = 2**24
-_METHODS: dict[str, tuple[type[models.Clusterer], dict[str, Any]]] = {
+_METHODS: dict[str, tuple[type[Clusterer], dict[str, Any]]] = {
     "cp": (models.CrossPartition, {}),
     "cp-i": (models.CrossPartition, {"priors": "assignments"}),
     "cp-ii": (models.CrossPartition, {"priors": "features"}),
@@ -32,7 +33,7 @@ _METHODS: dict[str, tuple[type[models.Clusterer], dict[str, Any]]] = {
 }
 
 
-def make_model(method: str, parameters: dict[str, Any]) -> models.Clusterer:
+def make_model(method: str, parameters: dict[str, Any]) -> Clusterer:
     model_class, presets = _METHODS[method]
     for name in parameters.keys() - model_class()._parameters():
         raise ValueError(f"--{name} does not apply to the method {method}")
@@ -71,7 +72,7 @@ class MatrixBatch:
         if isinstance(self.template, Path):
             from crosspart.storage import load_plain
 
-            self.fitted = load_plain(self.template, models.Clusterer, "a clustering model")
+            self.fitted = load_plain(self.template, Clusterer, "a clustering model")
             model = _stamp(self.template)
         else:
             model = [type(self.template).__name__, self.template._parameters()]
@@ -157,7 +158,7 @@ class MatrixBatch:
 
 
 def _summarise(
-    path: Path, matrix: LabelledMatrix, subsets: Subsets | None, model: models.Clusterer, membership: Any, empty: Any
+    path: Path, matrix: LabelledMatrix, subsets: Subsets | None, model: Clusterer, membership: Any, empty: Any
 ) -> dict[str, Any]:
     n_rows, k = membership.shape
     labels, used = membership.argmax(axis=1), np.ones(n_rows, bool)

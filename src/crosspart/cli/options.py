@@ -25,10 +25,21 @@ seed = click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, help
 threads = click.option("--threads", type=click.IntRange(1, 1024), help="Threads to use.  [default: all allowed]")
 encoding = click.option("--encoding", help="Encoding of all text files, such as cp1252 or cp1256.  [default: utf-8]")
 common = together(out, as_json, encoding, seed, threads)
+
+
+def _column(kind: str, help_text: str) -> Decorator:
+    """An option that arrives in the command's `columns`, which are arguments for `read_corpus`."""
+
+    def collect(context: click.Context, parameter: click.Parameter, value: str | None) -> None:
+        context.params.setdefault("columns", {})[f"{kind}_column"] = value
+
+    return click.option(f"--{kind}-column", expose_value=False, callback=collect, help=f"In a table, {help_text}")
+
+
 columns = together(
-    click.option("--text-column", help="In a table, the column of texts.  [default: text]"),
-    click.option("--subset-column", help="In a table, the column of sources or authors.  [default: subset, author]"),
-    click.option("--name-column", help="In a table, the column that names each work.  [default: work, book, title]"),
+    _column("text", "the column of texts.  [default: text]"),
+    _column("subset", "the column of sources or authors.  [default: subset, author]"),
+    _column("name", "the column that names each work.  [default: work, book, title]"),
 )
 saving = together(
     click.option("--save-model", type=click.Path(dir_okay=False, path_type=Path), help="Save the fitted model here."),

@@ -33,9 +33,7 @@ def themes(
     terms: Path | None,
     analogues: tuple[str, ...],
     reference: Path | None,
-    text_column: str | None,
-    subset_column: str | None,
-    name_column: str | None,
+    columns: dict[str, Any],
     save_model: Path | None,
     model: Path | None,
     out: Path | None,
@@ -60,9 +58,7 @@ def themes(
     own_terms = None if terms is None else read_terms(terms, encoding)
     texts = None
     if corpus is not None:
-        texts = read_corpus(
-            corpus, encoding=encoding, text_column=text_column, subset_column=subset_column, name_column=name_column
-        )
+        texts = read_corpus(corpus, encoding=encoding, **columns)
         texts = texts.only(only) if only else texts
         terminal.note(texts)
     if model is None:

@@ -10,17 +10,6 @@ if TYPE_CHECKING:
     from crosspart.cluster.estimators import CrossPartition, InformationBottleneck
     from crosspart.cluster.stability import choose_n_clusters
 
-_HOMES = {
-    "BatchError": "batch",
-    "CrossPartition": "estimators",
-    "FitFailure": "batch",
-    "Hierarchy": "annealing",
-    "InformationBottleneck": "estimators",
-    "anneal": "annealing",
-    "choose_n_clusters": "stability",
-    "fit_each": "batch",
-    "fit_many": "batch",
-}
 __all__ = [
     "BatchError",
     "CrossPartition",
@@ -32,4 +21,12 @@ __all__ = [
     "fit_each",
     "fit_many",
 ]
-__getattr__ = lazy_names(__name__, _HOMES)
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "annealing": ["Hierarchy", "anneal"],
+        "batch": ["BatchError", "FitFailure", "fit_each", "fit_many"],
+        "estimators": ["CrossPartition", "InformationBottleneck"],
+        "stability": ["choose_n_clusters"],
+    },
+)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from crosspart import kernels
 from crosspart.base import draw_seed
-from crosspart.cluster.models import Clusterer
+from crosspart.cluster.clusterer import Clusterer
 from crosspart.kernels import checks
 
 # A new level starts warm enough for rows to change sides, and needs only a short cooling.

@@ -1,13 +1,11 @@
 """Many fits: small problems side by side, large ones with the threads inside."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Iterator, Mapping
 from copy import copy, deepcopy
 from dataclasses import dataclass, field
 from itertools import repeat
-from threading import Event, Lock
-from typing import Any, TypeVar
+from threading import Lock
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -15,48 +13,11 @@ from scipy import sparse
 from crosspart import kernels
 from crosspart._lazy import optional
 from crosspart.base import draw_seed, warn_of_convergence
-from crosspart.cluster.models import Clusterer
-from crosspart.kernels.threads import worker
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from crosspart.cluster.clusterer import Clusterer
+from crosspart.kernels.pool import map_in_order
 
 LARGE_ENTRIES = 4_000_000
-QUEUED_PER_THREAD = 4
 _END = object()
-
-
-def _await(future: Future[Result]) -> Result:
-    while not future.done():
-        wait([future], 0.2)  # an endless wait does not hear Ctrl-C everywhere
-    return future.result()
-
-
-def map_in_order(
-    work: Callable[[Item, int], Result],
-    items: Iterable[Item],
-    n_threads: int | None,
-    runs_alone: Callable[[Item], bool] = lambda item: False,
-) -> Iterator[Result]:
-    """Yield `work(item, threads)` in order, drawing only a few items ahead."""
-    n_threads = kernels.thread_count(n_threads)
-    pending: deque[Future[Result]] = deque()
-    stop = Event()
-    pool = ThreadPoolExecutor(n_threads, initializer=setattr, initargs=(worker, "stop", stop))
-    try:
-        for item in items:
-            alone = n_threads == 1 or runs_alone(item)
-            while len(pending) > (0 if alone else QUEUED_PER_THREAD * n_threads):
-                yield _await(pending.popleft())
-            if alone:
-                yield work(item, n_threads)
-            else:
-                pending.append(pool.submit(work, item, 1))
-        while pending:
-            yield _await(pending.popleft())
-    finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
 
 
 @dataclass

@@ -15,10 +15,9 @@ from crosspart import _core, kernels
 from crosspart.kernels.clustering import as_membership
 from crosspart.kernels.labels import as_subsets
 from crosspart.kernels.matrix import check_shape
+from crosspart.kernels.pool import QUEUED_PER_THREAD
 from crosspart.kernels.problem import needed_subsets, no_features, relative_weights
 from crosspart.kernels.shards import Coordinator, Rows, Shard, Start, choose_columns
-
-QUEUED_PER_THREAD = 4
 
 
 def _submit(client: Any, function: Any, *arguments: Any, home: str | None = None) -> Any:

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from crosspart import kernels
 from crosspart.base import draw_seed
-from crosspart.cluster.batch import map_in_order
-from crosspart.cluster.models import Clusterer
+from crosspart.cluster.clusterer import Clusterer
 from crosspart.kernels import checks
 from crosspart.kernels.matrix import as_matrix
+from crosspart.kernels.pool import map_in_order
 
 N_VIEWS = 3
 TOLERANCE = 0.015

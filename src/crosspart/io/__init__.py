@@ -24,13 +24,10 @@ __all__ = [
 __getattr__ = lazy_names(
     __name__,
     {
-        "Corpus": "corpus",
-        "Document": "corpus",
-        "LabelledMatrix": "matrices",
-        "annotate_anndata": "h5ad",
-        "read_corpus": "corpus",
-        "read_matrix": "matrices",
-        "read_terms": "lists",
-        "read_text": "files",
+        "corpus": ["Corpus", "Document", "read_corpus"],
+        "files": ["read_text"],
+        "h5ad": ["annotate_anndata"],
+        "lists": ["read_terms"],
+        "matrices": ["LabelledMatrix", "read_matrix"],
     },
 )

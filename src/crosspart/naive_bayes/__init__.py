@@ -9,4 +9,10 @@ if TYPE_CHECKING:
     from crosspart.naive_bayes.selection import chi2
 
 __all__ = ["BernoulliNB", "GaussianNB", "GeometricNB", "MixedNB", "MultinomialNB", "PoissonNB", "chi2"]
-__getattr__ = lazy_names(__name__, dict.fromkeys(__all__, "estimators") | {"chi2": "selection"})
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "estimators": ["BernoulliNB", "GaussianNB", "GeometricNB", "MixedNB", "MultinomialNB", "PoissonNB"],
+        "selection": ["chi2"],
+    },
+)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from crosspart._lazy import optional
-from crosspart.cluster.models import Clusterer
+from crosspart.cluster.clusterer import Clusterer
 from crosspart.cluster.sharing import rates
 from crosspart.report.themes import lay_out_hierarchy
 from crosspart.themes import Themes

@@ -21,7 +21,9 @@ __all__ = [
 ]
 __getattr__ = lazy_names(
     __name__,
-    {"TextVectorizer": "vectorizer"}
-    | dict.fromkeys(["Tokens", "scan", "split_chunks", "tokenize"], "tokens")
-    | dict.fromkeys(["arabic_stemmer", "fold_latin", "normalize_arabic"], "spelling"),
+    {
+        "spelling": ["arabic_stemmer", "fold_latin", "normalize_arabic"],
+        "tokens": ["Tokens", "scan", "split_chunks", "tokenize"],
+        "vectorizer": ["TextVectorizer"],
+    },
 )

@@ -40,8 +40,16 @@ class Tokens:
         flagged = np.flatnonzero(self.flagged(flag))
         return np.searchsorted(flagged, ends) - np.searchsorted(flagged, starts)
 
-    def words(self, text: int) -> list[str]:
-        return self.lexicon.strings(self.tokens[self.bounds[text] : self.bounds[text + 1]] & ID_MASK)
+    def stretches(self, texts: Sequence[str], text: NDArray[np.intp], starts: Places, ends: Places) -> list[str]:
+        """What stands in `texts` for ranges of tokens, each within the text given. The tokens must have places."""
+        assert self.places is not None
+        places = self.places if len(self.places) else np.zeros(1, np.int64)
+        firsts = np.where(starts == self.bounds[text], 0, places.take(starts, mode="clip")).tolist()
+        lasts = np.where(ends == self.bounds[text + 1], -1, places.take(ends, mode="clip")).tolist()
+        return [
+            texts[number][first : None if last < 0 else last]
+            for number, first, last in zip(text.tolist(), firsts, lasts, strict=True)
+        ]
 
     def count(
         self,
@@ -127,13 +135,13 @@ def normal_terms(terms: Iterable[str], lowercase: bool = True, punctuation: bool
     return [" ".join(words[start:end]) for start, end in pairwise(tokens.bounds.tolist())]
 
 
+def cut_texts(texts: Sequence[str], chunk_words: int) -> tuple[list[str], NDArray[np.intp], Places]:
+    """`split_chunks`, and the words in each chunk."""
+    tokens = Tokens(*_scan.scan(texts, True, False, True, False, thread_count()))
+    source, starts, ends = tokens.chunks(checks.whole("chunk_words", chunk_words, 1))
+    return tokens.stretches(texts, source, starts, ends), source, ends - starts
+
+
 def split_chunks(texts: Iterable[str], chunk_words: int = 2000) -> tuple[list[str], NDArray[np.intp]]:
     """Cut each text into equal parts of about `chunk_words` words; also return the text that each came from."""
-    texts = as_texts(texts)
-    tokens = Tokens(*_scan.scan(texts, True, False, True, False, thread_count()))
-    source, starts, _ = tokens.chunks(checks.whole("chunk_words", chunk_words, 1))
-    assert tokens.places is not None
-    first = np.diff(source, prepend=-1) > 0
-    cuts = np.where(first, 0, np.append(tokens.places, 0)[starts]).tolist()
-    ends = [cut or None for cut in [*cuts[1:], 0]]
-    return [texts[text][cut:end] for text, cut, end in zip(source.tolist(), cuts, ends, strict=False)], source
+    return cut_texts(as_texts(texts), chunk_words)[:2]

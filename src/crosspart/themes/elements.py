@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from crosspart.cluster.models import Clusterer
+from crosspart.cluster.clusterer import Clusterer
 from crosspart.io.corpus import Corpus
 from crosspart.themes.contexts import count_contexts, encode_terms, specificity, spell_terms
 from crosspart.themes.key_terms import Term, choose_key_terms

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from crosspart._scan import Lexicon
 from crosspart.cluster.annealing import Hierarchy, anneal
-from crosspart.cluster.models import Clusterer
+from crosspart.cluster.clusterer import Clusterer
 from crosspart.io.corpus import Corpus
 from crosspart.io.files import find_name
 from crosspart.kernels import checks

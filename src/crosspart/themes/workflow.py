@@ -3,12 +3,12 @@
 from typing import Any
 
 from crosspart.base import draw_seed
-from crosspart.cluster.batch import map_in_order
 from crosspart.cluster.models import CrossPartition
 from crosspart.cluster.stability import choose_n_clusters
 from crosspart.io.corpus import as_corpus
 from crosspart.kernels import checks
 from crosspart.kernels.clustering import MAX_CLUSTERS
+from crosspart.kernels.pool import map_in_order
 from crosspart.themes.elements import document_elements, term_elements
 from crosspart.themes.result import Themes
 from crosspart.themes.usage import Usage, grouped, scan_corpus

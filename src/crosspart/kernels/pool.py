@@ -1,0 +1,46 @@
+"""Many kernel calls side by side, one a thread."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from threading import Event
+from typing import TypeVar
+
+from crosspart.kernels.threads import thread_count, worker
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+QUEUED_PER_THREAD = 4
+
+
+def _await(future: Future[Result]) -> Result:
+    while not future.done():
+        wait([future], 0.2)  # an endless wait does not hear Ctrl-C everywhere
+    return future.result()
+
+
+def map_in_order(
+    work: Callable[[Item, int], Result],
+    items: Iterable[Item],
+    n_threads: int | None,
+    runs_alone: Callable[[Item], bool] = lambda item: False,
+) -> Iterator[Result]:
+    """Yield `work(item, threads)` in order, drawing only a few items ahead."""
+    n_threads = thread_count(n_threads)
+    pending: deque[Future[Result]] = deque()
+    stop = Event()
+    pool = ThreadPoolExecutor(n_threads, initializer=setattr, initargs=(worker, "stop", stop))
+    try:
+        for item in items:
+            alone = n_threads == 1 or runs_alone(item)
+            while len(pending) > (0 if alone else QUEUED_PER_THREAD * n_threads):
+                yield _await(pending.popleft())
+            if alone:
+                yield work(item, n_threads)
+            else:
+                pending.append(pool.submit(work, item, 1))
+        while pending:
+            yield _await(pending.popleft())
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
