@@ -6,13 +6,14 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from crosspart.io import files, matrix_csv, read_corpus, read_matrix, read_terms
+from crosspart.io import files, matrix_csv, read_corpus, read_matrix, read_terms, writing
 from crosspart.io.labels import read_labels
 from crosspart.io.lists import read_reference
 
@@ -258,12 +259,14 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, error):
 
     old = write(tmp_path, "out.csv", "old")
     with pytest.raises(type(error)):
-        files.replace_files({old: files.text_file("new"), tmp_path / "second.csv": files.csv_file(["a", "b"], rows())})
+        writing.replace_files(
+            {old: writing.text_file("new"), tmp_path / "second.csv": writing.csv_file(["a", "b"], rows())}
+        )
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "old")]
 
 
 def test_text_never_becomes_a_formula(tmp_path):
-    files.csv_file(["=a"], [["=1+1"], ["@x"], [-1], ["plain"]])(tmp_path / "out.csv")
+    writing.csv_file(["=a"], [["=1+1"], ["@x"], [-1], ["plain"]])(tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text("utf-8-sig").split() == ["'=a", "'=1+1", "'@x", "-1", "plain"]
 
 
@@ -288,3 +291,12 @@ def test_the_quick_reader_agrees_with_the_general_one(data, separator, line_end,
         general = matrix_csv._read_any(Path("m.csv"), text, "source")
         assert quick[:2] == general[:2]
         assert_array_equal(quick[2], general[2])
+
+
+def test_memberships_are_written_to_six_decimals(tmp_path):
+    shares = np.vstack([[0, 1, 0.9999996], np.random.default_rng(0).random((40_000, 3))])
+    names = ['a,"b"\r\nc', *map(str, range(40_000))]
+    writing.csv_file(["row", *"xyz"], zip(names), shares)(tmp_path / "out.csv")
+    written = pd.read_csv(tmp_path / "out.csv", index_col="row", dtype={"row": str})
+    assert written.index.tolist() == names
+    assert np.abs(written.to_numpy() - shares).max() < 5.1e-7

@@ -13,7 +13,8 @@ from scipy import sparse
 from crosspart import __version__
 from crosspart._scan import Lexicon
 from crosspart.base import Model, parameter_names
-from crosspart.io.files import DAMAGE, PathLike, check_unpacked_size, replace_files
+from crosspart.io.files import DAMAGE, PathLike, check_unpacked_size
+from crosspart.io.writing import replace_files
 from crosspart.kernels.matrix import aligned_table, to_csr
 
 FORMAT_VERSION = 1

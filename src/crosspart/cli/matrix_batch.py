@@ -15,9 +15,9 @@ from crosspart import __version__
 from crosspart.cli.terminal import explain
 from crosspart.cluster import models, sharing
 from crosspart.cluster.clusterer import Clusterer
-from crosspart.io.files import Writer, csv_file, replace_files, text_file, to_json
 from crosspart.io.h5ad import annotate_anndata
 from crosspart.io.matrices import LabelledMatrix, read_matrix
+from crosspart.io.writing import Writer, csv_file, replace_files, text_file, to_json
 from crosspart.kernels.labels import Subsets, as_subsets
 from crosspart.kernels.pool import map_in_order
 
@@ -197,14 +197,9 @@ def _row_tables(matrix: LabelledMatrix, subsets: Subsets | None, labels: Any, me
     sources = (
         [""] * len(labels) if subsets is None or subsets.offsets is not None else subsets.names[subsets.codes].tolist()
     )
-    rounded = membership.round(6)
+    clusters = [f"cluster_{cluster}" for cluster in range(membership.shape[1])]
+    labelled, best = zip(names, sources, labels.tolist(), strict=True), membership.max(axis=1, keepdims=True)
     return {
-        "labels.csv": csv_file(
-            ["row", "subset", "cluster", "membership"],
-            zip(names, sources, labels.tolist(), rounded.max(axis=1).tolist(), strict=True),
-        ),
-        "memberships.csv": csv_file(
-            ["row", *(f"cluster_{cluster}" for cluster in range(membership.shape[1]))],
-            ([name, *row.tolist()] for name, row in zip(names, rounded, strict=True)),
-        ),
+        "labels.csv": csv_file(["row", "subset", "cluster", "membership"], labelled, best),
+        "memberships.csv": csv_file(["row", *clusters], zip(names), membership),
     }

@@ -38,7 +38,7 @@ def note(text: Any) -> None:
 
 
 def print_json(value: Any) -> None:
-    from crosspart.io.files import to_json
+    from crosspart.io.writing import to_json
 
     click.echo(to_json(value))
 

@@ -142,7 +142,7 @@ def _print_extras(extras: dict[str, Any]) -> None:
 
 
 def _sort_into(found: "Themes", texts: Any, out: Path | None, as_json: bool) -> None:
-    from crosspart.io.files import csv_file, replace_files
+    from crosspart.io.writing import csv_file, replace_files
 
     header = ["name", "subset", "theme", "membership"]
     rows = [

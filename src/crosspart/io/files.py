@@ -1,18 +1,12 @@
-"""Bytes to text, and results to disk without ever leaving half a file."""
+"""Bytes to text, and names as people type them."""
 
 import codecs
-import csv
-import json
 import os
 import re
-import secrets
-import shutil
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from itertools import chain
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -20,7 +14,6 @@ from typing import Any
 import webencodings
 
 PathLike = str | os.PathLike[str]
-Writer = Callable[[Path], object]
 MAX_TEXT_BYTES = 2**31
 MAX_UNPACKED_BYTES = 2**34
 # What NumPy, SciPy and zipfile raise on a damaged file.
@@ -37,7 +30,6 @@ DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
 )
-_FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:
@@ -96,56 +88,3 @@ def check_unpacked_size(archive: zipfile.ZipFile) -> None:
     size = sum(member.file_size for member in archive.infolist())
     if size > MAX_UNPACKED_BYTES:
         raise ValueError(f"it unpacks to {size / 2**30:.0f} GiB; the limit is {MAX_UNPACKED_BYTES >> 30} GiB")
-
-
-@contextmanager
-def _naming(path: PathLike) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
-
-
-def replace_files(writers: Mapping[PathLike, Writer]) -> None:
-    """Have each function write a temporary file. These take their paths' places only once all are on disk."""
-    targets = {path: Path(path).resolve() for path in writers}
-    drafts = {path: file.with_name(f".{secrets.token_hex(6)}.partial{file.suffix}") for path, file in targets.items()}
-    try:
-        for path, write in writers.items():
-            with _naming(path):
-                targets[path].parent.mkdir(parents=True, exist_ok=True)
-                write(drafts[path])
-                with drafts[path].open("r+b") as written:
-                    os.fsync(written.fileno())
-                if targets[path].exists():
-                    shutil.copymode(targets[path], drafts[path])
-        if len(targets) > 1:  # the last file vouches for the others, so an old one must never stand beside new ones
-            list(targets.values())[-1].unlink(missing_ok=True)
-        for path, target in targets.items():
-            with _naming(path):
-                drafts[path].replace(target)
-    finally:
-        for draft in drafts.values():
-            with suppress(OSError):
-                draft.unlink()
-
-
-def text_file(text: str) -> Writer:
-    return lambda path: path.write_text(text, encoding="utf-8", errors="backslashreplace")
-
-
-def to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist())
-
-
-def csv_file(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Writer:
-    """A table that spreadsheets open as UTF-8, and in which no text can run as a formula."""
-
-    def inert(row: Sequence[Any]) -> list[Any]:
-        return [f"'{cell}" if isinstance(cell, str) and _FORMULA_START.match(cell) else cell for cell in row]
-
-    def write(path: Path) -> None:
-        with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
-            csv.writer(file).writerows(map(inert, chain([header], rows)))
-
-    return write

@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from crosspart._lazy import optional
-from crosspart.io.files import PathLike, replace_files
+from crosspart.io.files import PathLike
+from crosspart.io.writing import replace_files
 from crosspart.kernels.matrix import check_shape
 
 _COUNTS_NAME = re.compile("count|raw|umi", re.IGNORECASE)

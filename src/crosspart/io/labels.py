@@ -28,7 +28,7 @@ def read_labels(
     headed = (one_extra or not recurs) if column is not None else (one_extra and not recurs)
     if headed:
         table.pop_header(repeats=False)
-    columns = [[clean_name(row[place]) for row in table.rows] for place in range(len(first))]
+    columns = [table.column(place) for place in range(len(first))]
     names = next(
         (p for p, cells in enumerate(columns) if p != column and row_names and set(row_names) <= set(cells)), None
     )

@@ -5,7 +5,9 @@ import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 from crosspart.io.files import MAX_TEXT_BYTES, clean_name, near_twins, read_text
@@ -36,9 +38,12 @@ class Table:
         self.lines, self.rows = [self.lines[index] for index in kept], [self.rows[index] for index in kept]
         return [clean_name(cell) for cell in header]
 
+    def column(self, place: int) -> list[str]:
+        return list(map(cache(clean_name), map(itemgetter(place), self.rows)))
+
     def labels(self, column: int, what: str) -> list[str]:
         """A column in which every cell must name something."""
-        labels = [clean_name(row[column]) for row in self.rows]
+        labels = self.column(column)
         for label in dict.fromkeys(labels):
             if label in ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL"):
                 raise self.fault(labels.index(label), f"the {what} is missing")

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from crosspart.io.files import PathLike, Writer, csv_file, replace_files, text_file, to_json
+from crosspart.io.files import PathLike
+from crosspart.io.writing import Writer, csv_file, replace_files, text_file, to_json
 from crosspart.report.pages import Page, render
 
 __all__ = ["to_html", "write_files", "write_report"]
