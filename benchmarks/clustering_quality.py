@@ -42,7 +42,7 @@ def with_cells_emptied(X, subsets, themes, seed):
 def ami_table(title, methods, emptied):
     def mean_ami(name, method):
         scores = []
-        for seed in range(10 if method == "crosspart" and not emptied else 1 if name == "news20" else 3):
+        for seed in range(40 if method == "crosspart" and not emptied else 1 if name == "news20" else 3):
             X, subsets, themes = with_cells_emptied(*matrix(name), seed) if emptied else matrix(name)
             scores.append(ami(themes, METHODS[method](X, subsets, int(themes.max()) + 1, seed)))
         return float(np.mean(scores))

@@ -259,9 +259,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, error):
 
     old = write(tmp_path, "out.csv", "old")
     with pytest.raises(type(error)):
-        writing.replace_files(
-            {old: writing.text_file("new"), tmp_path / "second.csv": writing.csv_file(["a", "b"], rows())}
-        )
+        writing.replace_files({old: writing.text_file("new"), tmp_path / "b.csv": writing.csv_file("ab", rows())})
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "old")]
 
 

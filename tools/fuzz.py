@@ -1,4 +1,4 @@
-"""Feed mutated input to one part for some seconds: python tools/fuzz.py scanner|matrices|loader SECONDS
+"""Feed mutated input to one part for some seconds: python tools/fuzz.py scanner|matrices|loader|tables SECONDS
 
 Bad input may raise an ordinary error. A crash or a sanitizer's report is a finding, as is any other kind of error.
 """
@@ -18,7 +18,9 @@ import numpy as np
 from scipy import sparse
 
 from crosspart import Attributor, CrossPartition, InformationBottleneck, find_themes, load, naive_bayes
-from crosspart.text import TextVectorizer, scan, split_chunks
+from crosspart.io import read_corpus, read_matrix, read_terms
+from crosspart.io.labels import read_labels
+from crosspart.text import TextVectorizer, scan, split_chunks, tokenize
 
 FIXTURES = Path(__file__).parent.parent / "tests" / "fixtures"
 CHARACTERS = (
@@ -41,10 +43,13 @@ def scanner(folder):
     vectorizer = TextVectorizer(analyzer=analyzer, ngram_range=(shortest, shortest + random.randint(0, 4)), n_threads=2)
     assert (vectorizer.fit_transform(texts) != vectorizer.transform(texts)).nnz == 0
     vectorizer.get_feature_names_out()
+    vectorizer.transform([some_text()]).check_format()
+    tokenize(texts[0])
     if random.random() < 0.1:
         Attributor().fit(texts, np.arange(len(texts)) % 2).attribute([some_text()])
     elif random.random() < 0.1:
-        assert find_themes({"a": texts, "b": texts[::-1]}, 2, of=random.choice(["terms", "documents"])).examples
+        themes = find_themes({"a": texts, "b": texts[::-1]}, 2, of=random.choice(["terms", "documents"]))
+        assert len(themes.examples) == len(themes.all_analogues())
 
 
 def spoil(array):
@@ -100,9 +105,25 @@ def loader(folder):
         model.predict_proba(case["input"])
 
 
+def tables(folder):
+    separator, width = random.choice(",;\t |"), random.randint(1, 6)
+    numbers = ["0", "1", "25", "0.5", "1e3", "9" * random.randint(1, 50)]
+    rows = [[f"r{row}", random.choice("xy"), *random.choices(numbers, k=width)] for row in range(random.randint(0, 30))]
+    header = ["name", "source", *random.sample(["text", "term", "id", "total", "a", "b"], width)]
+    text = list(random.choice(["\n", "\r\n"]).join(map(separator.join, [header, *rows])))
+    for _ in range(random.randint(0, 3)):
+        text[random.randrange(len(text))] = random.choice(["", *',;\t "\r\n.e-0#éك\U0001f600'])
+    path = folder / "table.csv"
+    path.write_bytes("".join(text[: random.choice([None, None, random.randrange(len(text))])]).encode())
+    for read in read_terms, read_corpus, lambda path: read_labels(path, len(rows) + 1):
+        with contextlib.suppress(ValueError):
+            read(path)
+    assert np.isfinite(read_matrix(path, random.choice([None, "source"])).X).all()
+
+
 def main():
     target, end = (
-        {"scanner": scanner, "matrices": matrices, "loader": loader}[sys.argv[1]],
+        {"scanner": scanner, "matrices": matrices, "loader": loader, "tables": tables}[sys.argv[1]],
         time.monotonic() + float(sys.argv[2]),
     )
     warnings.simplefilter("ignore")
