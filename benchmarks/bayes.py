@@ -68,6 +68,13 @@ def others():
         lambda: nb.GeometricNB().fit(counts, themes, subsets=subsets).predict(counts),
         lambda: peer.MultinomialNB().fit(counts, themes).predict(counts),
     )
+    dense, labels = np.random.default_rng(0).poisson(1, (20_000, 500)).astype(float), np.arange(20_000) % 100
+    model = nb.MultinomialNB().fit(dense, labels)
+    yield race(
+        "dense, 100 classes: `predict` against BLAS's bare product",
+        lambda: model.predict(dense),
+        lambda: dense @ model.feature_log_prob_.T,
+    )
     yield race("`chi2`, news20", lambda: nb.chi2(counts, themes), lambda: chi2(counts, themes))
 
 

@@ -15,11 +15,28 @@ from crosspart.datasets import make_documents
 
 def whole_fit(name, X, subsets, k):
     def time(method, n_seeds):
-        return np.mean([seconds(partial(method, X, subsets, k, seed), 0.3) for seed in range(n_seeds)])
+        return np.mean([seconds(partial(method, X, subsets, k, seed), 0.3, least=2) for seed in range(n_seeds)])
 
     ours = time(peers.ours, 3)
     others = time(peers.kmeans, 3), time(peers.sib, 1), time(peers.harmony, 1)
-    return [f"{name}, k = {k}", duration(ours), *(ratio(other, ours) for other in others)]
+    problem = kernels.prepare(X, subsets)
+    iterations = np.mean([kernels.fit(problem, kernels.Settings(k), seed=seed).n_iter for seed in range(3)])
+    # Each iteration passes twice over the entries, on two threads.
+    floor = iterations * problem.n_entries * cached_entry_time(k, problem.n_entries)
+    return [
+        f"{name}, k = {k}",
+        duration(ours),
+        *(ratio(other, ours) for other in others),
+        f"{iterations:.0f}",
+        f"{floor / ours:.0%}",
+    ]
+
+
+def cached_entry_time(k, n_entries):
+    """One thread's time for an entry in one pass, over tables of 300 rows, which stay in the nearest caches."""
+    side = 300
+    cached = sparse.csr_array(np.random.default_rng(0).integers(1, 4, (n_entries // side, side)))
+    return iteration_time(cached, np.arange(cached.shape[0]) // side, k, 1, budget=0.4) / cached.nnz / 2
 
 
 def numpy_iteration(X, subsets, k):
@@ -42,9 +59,9 @@ def numpy_iteration(X, subsets, k):
     return iterate
 
 
-def iteration_time(X, subsets, k, n_threads=2, count=40):
+def iteration_time(X, subsets, k, n_threads=2, count=40, budget=1.5):
     problem, settings = kernels.prepare(X, subsets), kernels.Settings(k, beta=30, max_iter=count, tol=0)
-    return seconds(lambda: kernels.fit(problem, settings, n_threads=n_threads), 1.5) / count
+    return seconds(lambda: kernels.fit(problem, settings, n_threads=n_threads), budget) / count
 
 
 def one_iteration():
@@ -54,10 +71,7 @@ def one_iteration():
         _core.select_build(build)
         one, two = (iteration_time(X, subsets, 20, n_threads) for n_threads in (1, 2))
         rows.append([build, duration(two), ratio(plain, two), f"{one / two:.2f}", f"{one / X.nnz / 2 * 1e9:.2f}"])
-    # The same number of entries over tables so small that they stay in the first-level cache.
-    random = np.random.default_rng(0)
-    cached = sparse.csr_array(random.integers(1, 4, (X.nnz // 300, 300)))
-    floor = iteration_time(cached, np.arange(cached.shape[0]) // 300, 20, 1) / cached.nnz / 2
+    floor = cached_entry_time(20, X.nnz)
     stream = np.ones(2 * X.nnz, np.int64)
     rows.append(["limit: tables in first-level cache", "", "", "", f"{floor * 1e9:.2f}"])
     rows.append(["limit: only reading the entries", "", "", "", f"{seconds(stream.max) / len(stream) * 1e9:.2f}"])
@@ -77,7 +91,7 @@ def tables():
     generated = make_documents(5000, 20_000, 10, 4, random_state=0)
     cases.append(("generated", sparse.csr_matrix(generated.X), generated.subsets, 10))
     yield table(
-        ["Whole fit", "crosspart", "tf-idf + KMeans", "sIB", "LSA + Harmony + k-means"],
+        ["Whole fit", "crosspart", "tf-idf + KMeans", "sIB", "LSA + Harmony + k-means", "iterations", "floor"],
         [whole_fit(*case) for case in cases],
     )
     yield one_iteration()

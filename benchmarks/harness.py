@@ -42,7 +42,7 @@ def duration(time):
 
 
 def ratio(theirs, ours):
-    return f"**{theirs / ours:,.{int(theirs / ours < 20)}f}×**"
+    return f"**{theirs / ours:,.{(theirs < 20 * ours) + (theirs < 0.1 * ours)}f}×**"
 
 
 def race(name, ours, theirs, budget=0.6):

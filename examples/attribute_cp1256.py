@@ -9,6 +9,5 @@ from crosspart import Attributor, read_corpus
 from crosspart.io import read_text
 
 folder, path = sys.argv[1:]
-known = read_corpus(folder)
-attributor = Attributor().fit(known.texts, known.subsets)
+attributor = Attributor().fit(read_corpus(folder))
 print(attributor.attribute(read_text(path, encoding="cp1256"), path))

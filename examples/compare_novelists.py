@@ -10,6 +10,6 @@ from crosspart.report import write_files
 
 folder, out, *chosen = sys.argv[1:]
 corpus = read_corpus(folder)
-themes = find_themes(corpus.only(chosen) if chosen else corpus, n_themes=6)
+themes = find_themes(corpus.only(chosen) if chosen else corpus, n_themes=6, names=False)
 print(themes)
 print("The report is", write_files(themes, out))

@@ -10,6 +10,7 @@ from crosspart.io import annotate_anndata, read_matrix
 
 path, column, k = sys.argv[1:]
 cells = read_matrix(path, column)
+print(*cells.notes, sep="\n")
 model = CrossPartition(int(k), random_state=0).fit(cells.X, subsets=cells.subsets)
 annotate_anndata(path, "crosspart", model.labels_, model.membership_)
 print("Cells in each cluster, by", *model.subsets_)

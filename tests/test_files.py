@@ -119,6 +119,7 @@ GRID = np.random.default_rng(0).poisson(2, (8, 4))
         ("word,2001,2002,2003,2004", "w{n},", "", ","),
         (",doc_id,a,b,c,d", "{n},7{n},", "", ","),
         ("year,id,a,b,c,d", "1999,7{n},", "", ","),
+        ("doc,a,b,c,d", "1,", "", ","),
         ("serial,a,b,c,d", "{n},", "", ","),
         ("a,b,c,d,All", "", ",{total}", ","),
         ('"a" "b" "c" "d"', '"r{n}" ', "", " "),
@@ -129,6 +130,19 @@ def test_only_the_counts_are_counted(tmp_path, header, before, after, separator)
         (before + separator.join(map(str, row)) + after).format(n=n, total=row.sum()) for n, row in enumerate(GRID)
     ]
     assert_array_equal(read_matrix(write(tmp_path, "m.csv", "\n".join([header, *lines]))).X, GRID)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-12])
+def test_words_that_could_head_ids_stay_features(tmp_path, scale):
+    counts = pd.DataFrame(np.arange(40).reshape(10, 4) ** 2 * scale, columns=["the", "no", "name", "x"])
+    counts.to_csv(tmp_path / "m.csv")
+    assert_array_equal(read_matrix(tmp_path / "m.csv").X, counts)
+    assert read_matrix(write(tmp_path, "m.csv", "x,y,z\n1,0,0\n0,1,0\n0,0,1\n1,1,1")).X.shape == (4, 3)
+
+
+def test_joined_files_with_years_for_a_header(tmp_path):
+    part = "word,2001,2002,2003\n" + "".join(f"w{n},1,{n % 3},2\n" for n in range(20))
+    assert read_matrix(write(tmp_path, "m.csv", part * 2)).X.shape == (40, 3)
 
 
 def test_a_row_of_totals_is_known_by_its_sums(tmp_path):
@@ -155,10 +169,20 @@ def test_term_lists(tmp_path, text):
     assert read_terms(write(tmp_path, "t.txt", text, "utf-8-sig")) == ["god", "holy spirit", "soul"]
 
 
-def test_terms_that_look_like_headings(tmp_path):
-    assert read_terms(write(tmp_path, "t.txt", "word\ngod")) == ["word", "god"]
-    assert read_terms(write(tmp_path, "t.txt", "Word\ngod")) == ["god"]
-    assert read_terms(write(tmp_path, "t.txt", "name, god\nlaw, soul")) == ["name", "god", "law", "soul"]
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("name, god\nlaw, soul", ["name", "god", "law", "soul"]),
+        ("word\nword\ngod", ["word", "god"]),
+        ("keyword,score\ngod,0.5\nlove,0.3", ["god", "love"]),
+        ("#metoo, C#\n#blm", ["#metoo", "C#", "#blm"]),
+        ('term\n"Smith, John"\n"10,000 things"', ["Smith, John", "10,000 things"]),
+        ("war, 1914\npeace, 1918", ["war", "1914", "peace", "1918"]),
+        ("a b c d e f g h", list("abcdefgh")),
+    ],
+)
+def test_terms_that_look_like_something_else(tmp_path, text, terms):
+    assert read_terms(write(tmp_path, "t.txt", text)) == terms
 
 
 @pytest.mark.parametrize(("rows", "message"), [("god,A\ngod,B", "line 3"), ("god,A\nsoul,a", "only in case")])
@@ -188,10 +212,10 @@ def test_flat_folders(tmp_path):
         ("Bo", "One"),
     ]
     write(tmp_path, "plain.txt", "text")
+    assert len(read_corpus(tmp_path)) == 4
+    write(tmp_path, "Bo_Two.txt", "text")
     with pytest.raises(ValueError, match=r"plain\.txt is not named Author_Work"):
         read_corpus(tmp_path)
-    write(tmp_path, "other.txt", "text")
-    assert len(read_corpus(tmp_path)) == 5
 
 
 @pytest.mark.parametrize(("encoding", "text"), [("cp1256", "كتاب جميل"), ("cp1252", "café"), ("utf-16-le", "plain")])

@@ -154,7 +154,7 @@ def _named_by_author(folder: Path, files: list[Path]) -> bool:
     """Whether flat files are named like Ann_One.txt, rather than being one a source."""
     odd = [file for file in files if "_" not in file.stem.strip("_")]
     prefixes = Counter(file.stem.partition("_")[0] for file in files if "_" in file.stem.strip("_"))
-    if odd and 4 * len(odd) <= len(files) and 1 < len(prefixes) < prefixes.total():
+    if odd and 4 * len(odd) <= len(files) and sum(count > 1 for count in prefixes.values()) > 1:
         raise ValueError(
             f"{folder / odd[0]} is not named Author_Work like most files there; rename or remove it, "
             "or give each source a sub-folder"

@@ -13,7 +13,7 @@ from crosspart.io.files import PathLike
 from crosspart.io.writing import replace_files
 from crosspart.kernels.matrix import check_shape
 
-_COUNTS_NAME = re.compile("count|raw|umi", re.IGNORECASE)
+_COUNTS_NAME = re.compile(r"(raw|umi|rna)?[_. ]?(counts?|umis?|raw)([_. ](raw|rna))?", re.IGNORECASE)
 _SAMPLED_VALUES = 100_000
 
 
@@ -46,7 +46,7 @@ def choose_counts(data: Any, layer: str | None) -> Counts:
     matrices = {name: X for name, X in matrices.items() if X is not None and name is not None}
     name, notes = layer or "X", []
     if layer is None and not ("X" in matrices and _holds_counts(data.X)):
-        counted = [name for name, X in matrices.items() if _COUNTS_NAME.search(name) and _holds_counts(X)]
+        counted = [name for name, X in matrices.items() if _COUNTS_NAME.fullmatch(name) and _holds_counts(X)]
         unscaled = [name for name in ("X", "raw") if name in matrices and (_some_values(matrices[name]) >= 0).all()]
         if not counted + unscaled:
             raise ValueError(f"X does not hold counts; choose a --layer from: {', '.join(matrices) or 'none'}")

@@ -40,15 +40,16 @@ def read_labels(
     if names is not None and names != column and row_names and columns[names] != list(row_names):
         labels = _by_name(table, columns[names], labels, row_names)
     elif names is None and column > 0:
-        _check_order(table, columns[0], row_names, headed)
+        _check_order(table, columns[0], labels, row_names, headed)
     if len(labels) != n_rows:
         raise ValueError(f"{path} has {len(labels)} labels, but the matrix has {n_rows} rows")
     counts = Counter(labels)
-    if len(counts) == n_rows > _FEW_ROWS:
+    if len(counts) == n_rows > _FEW_ROWS and find_column(first, SUBSET_COLUMNS) is None:
         raise ValueError(
             f"{path} gives every row a different label, such as {labels[0]!r}; write only the subset on each line"
         )
-    if not headed and n_rows > _FEW_ROWS and [label for label, count in counts.items() if count == 1] == labels[:1]:
+    lone_first = len(counts) > 2 and [label for label, count in counts.items() if count == 1] == labels[:1]
+    if lone_first and not headed and n_rows > _FEW_ROWS and not labels[0].isdigit():
         raise table.fault(
             0, f"if {labels[0]!r} is a heading, a label is missing; if not, add the heading 'subset' above it"
         )
@@ -63,7 +64,9 @@ def _by_name(table: Table, names: list[str], labels: list[str], row_names: Seque
     return [label_of[name] for name in row_names]
 
 
-def _check_order(table: Table, firsts: list[str], row_names: Sequence[str] | None, headed: bool) -> None:
+def _check_order(
+    table: Table, firsts: list[str], labels: list[str], row_names: Sequence[str] | None, headed: bool
+) -> None:
     """Refuse a first column that casts doubt on taking the labels in order."""
     numberings = [[str(place + base) for place in range(len(firsts))] for base in (0, 1)]
     if firsts in numberings:
@@ -73,7 +76,7 @@ def _check_order(table: Table, firsts: list[str], row_names: Sequence[str] | Non
             f"{table.path} has row numbers out of order; sort it by them, or remove them to keep its order"
         )
     if len(set(firsts)) < len(firsts):
-        if not headed:
+        if not headed and len(set(firsts)) == len(set(zip(firsts, labels, strict=True))):
             raise ValueError(f"{table.path} has two columns; put quotes around labels that contain {table.separator!r}")
     elif row_names is not None:
         known = set(firsts)

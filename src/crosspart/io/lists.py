@@ -1,6 +1,7 @@
 """Short typed files: a list of terms, or an expert's clusters."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from crosspart.io.files import PathLike, clean_name, near_twins, read_text
@@ -9,45 +10,46 @@ from crosspart.io.tables import find_column, parse_table, read_table
 _SOURCE_COLUMNS = ("subset", "subsets", "source", "author", "corpus")
 _TERM_COLUMNS = ("term", "terms", "words", "keyword", "keywords", "element", "word", "name")
 _CLUSTER_COLUMNS = ("cluster", "theme", "class", "label", "category", "group")
-_OTHER_COLUMNS = {"", "id", "count", "n", "freq", "frequency", "weight", "note", "notes", "comment"}
-_COMMENT = re.compile(r"(^|\s)#.*")
+_COMMENT = re.compile(r"(^|\s)#+(\s.*|$)")
 _BULLET = re.compile(r"^\s*(\d+[.)]|[-*•])\s+")
-_BETWEEN_TERMS = re.compile(r'[,;|\t،؛，、]|"\s+"')
-_MOST_WORDS = 5  # in a term; a longer stretch of a list without separators is a row of single words
+_CELL = re.compile(r'"([^"]*)"|([^\s",;|،؛，、\[\]][^\t",;|،؛，、\[\]]*)')
+_NO_CORNER = re.compile(r'[,;\t]|""')
+_MOST_WORDS = 6  # in a term; longer lines without separators are rows of single words
 _TITLE_LINES = 5
 
 
 def _cells(line: str) -> list[str]:
-    return [clean_name(cell).strip('[]"').strip() for cell in _BETWEEN_TERMS.split(_BULLET.sub("", line))]
+    return [cell for match in _CELL.findall(_BULLET.sub("", line)) if (cell := clean_name("".join(match)))]
 
 
-def _is_heading(cells: list[str], rest: list[list[str]]) -> bool:
-    """ "word" and "name" are terms too, so they are headings only if something else marks them out."""
-    folded = [cell.casefold() for cell in cells]
-    if not rest or not set(folded) & set(_TERM_COLUMNS):
-        return False
-    if len(cells) > 1 and set(folded) & {*_SOURCE_COLUMNS, *_CLUSTER_COLUMNS}:
-        return True
-    if len(cells) > 1:
-        return all(cell in _OTHER_COLUMNS or cell in _TERM_COLUMNS for cell in folded) or "term" in folded
-    return folded[0] not in ("word", "name") or (cells[0] != folded[0] and not all(row[0].istitle() for row in rest))
+def _heads_a_table(line: str) -> bool:
+    """A typed list may well have "word" among its terms, but it has spaces after its commas."""
+    cells = {cell.casefold() for cell in _cells(line)}
+    is_row = len(cells) > 1 or _NO_CORNER.match(line)
+    return bool(
+        is_row and cells & set(_TERM_COLUMNS) and (", " not in line or cells & {*_SOURCE_COLUMNS, *_CLUSTER_COLUMNS})
+    )
 
 
 def read_terms(path: PathLike, encoding: str | None = None) -> list[str] | dict[str, list[str]]:
     """Terms, one a line or between commas; or, from a table with `subset` and `term` columns, terms by subset."""
     text = read_text(path, encoding)
-    rows = [cells for line in text.splitlines() if any(cells := _cells(_COMMENT.sub("", line)))]
-    heading = next((n for n, cells in enumerate(rows[:_TITLE_LINES]) if _is_heading(cells, rows[n + 1 :])), None)
-    if heading is not None and len(rows[heading]) > 1:
-        return _terms_from_table(Path(path), text)
-    # pandas and R put a heading with an empty corner above row numbers.
-    if heading == 0 or (len(rows) > 1 and not rows[0][0] and rows[1][0].isdigit()):
-        rows = rows[1:]
-    terms = [cell for row in rows for cell in row if cell and not (len(row) == 2 and all(row) and cell.isdigit())]
-    if all(len(row) == 1 for row in rows) and all(len(term.split()) > _MOST_WORDS for term in terms[:-1] or terms):
-        terms = " ".join(terms).split()
-    if not terms:
+    lines = [line for line in map(partial(_COMMENT.sub, ""), text.splitlines()) if _cells(line)]
+    if not lines:
         raise ValueError(f"{path} is empty")
+    if any(map(_heads_a_table, lines[: min(_TITLE_LINES, len(lines) - 1)])):
+        return _terms_from_table(Path(path), text)
+    rows = list(map(_cells, lines))
+    if len(rows) > 1 and len(rows[0]) == 1:
+        # pandas and R put a heading of their own above numbered rows.
+        numbered = all(len(row) == 2 and row[0].isdigit() for row in rows[1:])
+        rows = rows[1:] if numbered or rows[0][0].casefold() in _TERM_COLUMNS else rows
+    for side in (0, 1) if ", " not in lines[-1] else ():
+        if all(len(row) == 2 and row[side].isdigit() for row in rows):  # row numbers, or counts
+            rows = [[row[1 - side]] for row in rows]
+    terms = [cell for row in rows for cell in row]
+    if len(terms) == len(rows) and all(len(term.split()) > _MOST_WORDS for term in terms[:-1] or terms):
+        terms = " ".join(terms).split()
     return list(dict.fromkeys(terms))
 
 

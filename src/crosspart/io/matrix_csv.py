@@ -14,9 +14,10 @@ from crosspart import _scan
 from crosspart.io.files import clean_name, read_text
 from crosspart.io.tables import Table, find_column, parse_table
 
-_SURE_NAMES = re.compile(r"|#|no\.|unnamed: \d+|.+[_ .]id", re.IGNORECASE)
-# In a table of word counts these are features too, so their cells must also look the part.
-_LIKELY_NAMES = {"id", "index", "name", "row", "no", "doc", "document", "sample", "cell", "x"}
+# In a table of word counts these may be features too, so where a column stands and what it holds also matter.
+_IDS = re.compile(r"|#|no\.|id|index|unnamed: \d+|.+[_ .]id")
+_NAMES = {"name", "row", "doc", "document", "sample"}
+_SOMETIMES_NAMES = {"no", "cell", "x"}
 _TOTALS = {"total", "totals", "sum", "grand total", "subtotal"}
 _NUMBER = re.compile(r"[\s']*+[-+−]?(\d[\d,.\s]*+|[.,]\d++)([eE][-+]?\d++)?\s*+")
 _YEAR = re.compile(r"\s*(1\d|20)\d\d\s*")
@@ -57,33 +58,40 @@ def _has_header(table: Table) -> bool:
     first = [cell.strip() for cell in table.rows[0]]
     return (
         not all(map(_is_number, first[1:]))
-        or bool(_SURE_NAMES.fullmatch(first[0]))
-        or first[0].casefold() in _LIKELY_NAMES
+        or bool(_IDS.fullmatch(first[0].casefold()))
+        or first[0].casefold() in _NAMES | _SOMETIMES_NAMES
         or (not _is_number(first[0]) and _is_number(table.rows[-1][0]))
     )
 
 
-def _holds_names(table: Table, column: int, heading: Any, is_first: bool) -> bool:
+def _leads(column: int, subset: int | None, ignored: list[int]) -> bool:
+    """Whether no column of counts comes before this one."""
+    return column <= len(ignored) + 1 and all(other == subset or other in ignored for other in range(column))
+
+
+def _holds_names(table: Table, column: int, heading: Any, leads: bool) -> bool:
     """Whether a column names or numbers the rows. One with only some words is counts with a fault."""
-    rows = table.rows
-    if heading is not None and _SURE_NAMES.fullmatch(heading) and (heading or is_first):
+    rows, heading = table.rows, "?" if heading is None else heading.casefold()
+    is_id = bool(_IDS.fullmatch(heading))
+    if leads and (is_id or heading in _NAMES):
         return True
     if not any(_is_number(row[column]) for row in rows):
         return any(row[column].strip() for row in rows)
-    heading = (heading or "").casefold()
     if heading == "year":
         return all(_YEAR.fullmatch(row[column]) for row in rows)
-    if heading in _LIKELY_NAMES:
-        return len({row[column] for row in rows}) == len(rows) and (is_first or len(rows) > _CHANCE_ROWS)
-    return len(rows) > _CHANCE_ROWS and _counts_up(row[column] for row in rows)
+    if len(rows) <= _CHANCE_ROWS:
+        return False
+    if is_id or (leads and heading in _SOMETIMES_NAMES):
+        return len({row[column] for row in rows if "." not in row[column]}) == len(rows)
+    return _counts_up(row[column] for row in rows)
 
 
 def _total_among(values: NDArray[np.float64], sums: Any, totals: Any, names: list[str] | None = None) -> int | None:
     """The row that is the sum of all the others, if its name or the size of the table rules out chance."""
     row = int(sums.argmax())
-    telling = bool(np.count_nonzero(totals) > 2 and np.count_nonzero(sums) > 3)
+    telling = bool(np.count_nonzero(totals) > 2 and np.count_nonzero(sums) > 4)
     telling = telling or (names is not None and len(values) > 2 and names[row].casefold() in _TOTALS)
-    return row if telling and np.allclose(2 * values[row], totals) else None
+    return row if telling and np.allclose(2 * values[row], totals, atol=0) else None
 
 
 class _Layout(NamedTuple):
@@ -116,7 +124,10 @@ def _lay_out(table: Table, subset_column: str | None) -> _Layout:
         if subset is None:
             shown = ", ".join((header or [])[:8]) or "none"
             raise ValueError(f"{subset_column!r} is neither a file nor a column of {path} (its first columns: {shown})")
-    ignored = [c for c in range(width) if c != subset and _holds_names(table, c, header and header[c], c == 0)]
+    ignored: list[int] = []
+    for column in range(width):
+        if column != subset and _holds_names(table, column, header and header[column], _leads(column, subset, ignored)):
+            ignored.append(column)
     counted = sorted(set(range(width)) - {subset, *ignored})
     if not counted:
         raise ValueError(f"{path} has no column of numbers")
@@ -137,13 +148,20 @@ def _read_regular(path: Path, text: str, subset_column: str | None) -> _Parts | 
     is_text, first = np.isin(np.arange(len(layout.names)), layout.textual).astype(np.uint8), preview.lines[0]
     if len(preview.rows) <= _CHANCE_ROWS:
         return None
+    # Where files were joined, a repeated header of numbers would pass for a row.
+    if (
+        layout.header
+        and _is_number(layout.header[-1])
+        and text[: starts[first - 1]].strip().splitlines()[-1] in text[starts[first - 1] :]
+    ):
+        return None
     read = _scan.read_regular_rows(text, starts[first - 1], preview.separator, is_text)
     if read is None:
         return None
     table = Table(path, preview.separator, list(range(first, first + len(read[0]))), read[0])
     for place, column in enumerate(layout.textual):
         if column != layout.subset and not _holds_names(
-            table, place, layout.header and layout.header[column], column == 0
+            table, place, layout.header and layout.header[column], _leads(column, layout.subset, layout.ignored)
         ):
             return None
     return layout, table, read[1]

@@ -63,7 +63,7 @@ def read_text_rows(path: Path, encoding: str | None, given: dict[str, str | None
         for index, record in enumerate(records.values()):
             values = {header[place]: record.get(header[place]) for place in places.values()}
             for key, value in values.items():
-                if isinstance(value, list | dict):
+                if isinstance(value, list | dict) and key in (header[places["text"]], header[places["subset"]]):
                     raise table.fault(index, f"{key!r} is a {type(value).__name__}, not a string")
             cells = (values[header[place]] for place in places.values())
             table.rows.append(["" if cell is None else str(cell) for cell in cells])
