@@ -47,6 +47,12 @@ def shapes():
     for model in "Multinomial", "Bernoulli", "Gaussian":
         yield "dense, 10 classes", model, dense, np.arange(20_000) % 10
     yield "dense, 100 classes", "Multinomial", dense, np.arange(20_000) % 100
+    yield (
+        "word counts as a dense array, 100 classes",
+        "Multinomial",
+        make_documents(5000, random_state=0).X.toarray(),
+        np.arange(5000) % 100,
+    )
 
 
 def others():

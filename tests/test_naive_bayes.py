@@ -215,3 +215,12 @@ def test_short_rows_score_alike_together_and_alone(build):
 def test_one_long_label_does_not_widen_the_others():
     labels = ["a", "b"] * 50_000 + ["c" * 100_000]
     assert nb.MultinomialNB().fit(np.ones((len(labels), 1)), labels).class_count_.tolist() == [50_000, 50_000, 1]
+
+
+@pytest.mark.parametrize(
+    "model", [nb.MultinomialNB(), nb.BernoulliNB(), nb.GaussianNB(), nb.PoissonNB(exposure="length")]
+)
+def test_dense_rows_of_mostly_zeros_score_as_sparse_ones(build, model):
+    X, y = np.random.default_rng(0).poisson(0.05, (300, 200)), np.arange(300) % 25
+    model = model._unfitted().fit(X, y)
+    assert_allclose(model.predict_joint_log_proba(X), model.predict_joint_log_proba(sparse.csr_array(X)), rtol=1e-9)

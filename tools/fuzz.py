@@ -68,7 +68,8 @@ def matrices(folder):
         spoil(getattr(X, name))
         if random.random() < 0.1:
             setattr(X, name, getattr(X, name)[: random.randint(0, 9)].astype(random.choice(["i8", "u2", "i4"])))
-    labels, threads = np.array(random.choices(range(4), k=shape[0])), random.randint(1, 3)
+    X = counts if random.random() < 0.2 else X
+    labels, threads = np.array(random.choices(range(random.choice([4, 12])), k=shape[0])), random.randint(1, 3)
     weights = random.choice([None, np.array(random.choices([0, 1, 1e-200, 1e200], k=shape[0]))])
     if random.random() < 0.5:
         kind = random.choice([name for name in naive_bayes.__all__ if name.endswith("NB")])

@@ -10,12 +10,12 @@ cdef inline int needs_of(const Reading* reading) noexcept nogil:
     return ORDERED | NEGATIVE_OK
 
 
-cdef int64_t read_events(Reader* reader, const Reading* reading, int64_t row) noexcept nogil:
+cdef int64_t read_events(Reader* reader, const Reading* reading, int64_t row, bint skip_zeros) noexcept nogil:
     """Read a row, keeping the reading's features and, for PRESENCE, turning values into 0 or 1."""
     cdef int64_t length, i, kept = 0
     cdef int32_t feature
     cdef double value, lowest = 0
-    reader.needs = needs_of(reading)
+    reader.needs = needs_of(reading) | NO_ZEROS * skip_zeros
     length = read_row(reader, row)
     cdef const int32_t* columns = reader.columns
     cdef const double* values = reader.values
@@ -82,7 +82,7 @@ cdef void count_part(void* job, int64_t index, int thread) noexcept nogil:
     for place in range(part.first, part.end):
         row = work.rows[place]
         prefetch_row(work.matrix, work.rows[min(place + 2, part.end - 1)])
-        length = read_events(reader, work.reading, row)
+        length = read_events(reader, work.reading, row, False)
         features, values, weight = reader.columns, reader.values, 1 if work.weights == NULL else work.weights[row]
         in_place = work.matrix.offsets == NULL and work.reading.feature_of == NULL
         if sums == NULL:

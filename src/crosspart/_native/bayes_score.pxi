@@ -42,7 +42,9 @@ cdef void add_stiff(const Likelihood* model, const Reader* reader, int64_t lengt
 
 cdef void add_likelihood(const Likelihood* model, Reader* reader, int64_t row, double* total, double* part,
                          int width) noexcept nogil:
-    cdef int64_t length = read_events(reader, &model.reading, row), i
+    # Most of a dense row of counts is zeros, and against many classes each costs more to score than to drop.
+    cdef bint skip_zeros = reader.matrix.offsets == NULL and model.reading.event == COUNTS and width > 4
+    cdef int64_t length = read_events(reader, &model.reading, row, skip_zeros), i
     cdef int64_t stride = padded(model.n_classes, STORED_DOUBLES)
     cdef bint squares = model.reading.event == MEASUREMENTS
     cdef const double* values = reader.values

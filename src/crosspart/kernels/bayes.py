@@ -15,6 +15,7 @@ Answer = Literal["joint", "log_posterior", "posterior", "labels"]
 MAX_TABLE_CELLS = 2**31
 _STIFFNESS = 1e4
 _BLAS_CLASSES = 20
+_BLAS_DENSITY = 0.3  # below it, skipping the zeros wins
 
 
 @dataclass(frozen=True)
@@ -189,6 +190,9 @@ def _scored_by_blas(
     (model,), n_classes = likelihoods, len(log_prior)
     plain = model.reading.event == "counts" and model.reading.feature_of is None and not model.has_rate
     if not plain or (len(model.table), model.n_classes) != (matrix.shape[1], n_classes):
+        return False
+    sample = matrix.values[:: matrix.shape[0] // 16]
+    if np.count_nonzero(sample) < _BLAS_DENSITY * sample.size:
         return False
     step = max(2**19 // max(matrix.shape[1], n_classes), 64)
     for first in range(0, matrix.shape[0], step):

@@ -228,8 +228,7 @@ class GeometricNB(_Discrete):
             )
         ]
 
-    # Weights go by keyword, or numbered subsets given third would pass for them.
-    def fit(self, X: Any, y: Any, *, subsets: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, subsets: Any = None) -> Self:
         return self._learn(X, y, sample_weight, None, True, subsets=subsets)
 
     def partial_fit(
