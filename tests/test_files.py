@@ -322,3 +322,10 @@ def test_memberships_are_written_to_six_decimals(tmp_path):
     written = pd.read_csv(tmp_path / "out.csv", index_col="row", dtype={"row": str})
     assert written.index.tolist() == names
     assert np.abs(written.to_numpy() - shares).max() < 5.1e-7
+
+
+def test_folders_past_the_limit_of_depth(tmp_path, monkeypatch):
+    monkeypatch.setattr("crosspart.io.corpus.MAX_DEPTH", 2)
+    (tmp_path / "a/b/c").mkdir(parents=True)
+    with pytest.raises(ValueError, match="nested more than 2"):
+        read_corpus(tmp_path)

@@ -40,10 +40,9 @@ cdef void add_stiff(const Likelihood* model, const Reader* reader, int64_t lengt
         f_store(total + c, sum)
 
 
-cdef void add_likelihood(const Likelihood* model, Reader* reader, int64_t row, double* total, double* part,
-                         int width) noexcept nogil:
-    # Most of a dense row of counts is zeros, and against many classes each costs more to score than to drop.
-    cdef bint skip_zeros = reader.matrix.offsets == NULL and model.reading.event == COUNTS and width > 4
+cdef int64_t add_likelihood(const Likelihood* model, Reader* reader, int64_t row, bint skip_zeros, double* total,
+                            double* part, int width) noexcept nogil:
+    """Return how many entries were scored."""
     cdef int64_t length = read_events(reader, &model.reading, row, skip_zeros), i
     cdef int64_t stride = padded(model.n_classes, STORED_DOUBLES)
     cdef bint squares = model.reading.event == MEASUREMENTS
@@ -63,12 +62,13 @@ cdef void add_likelihood(const Likelihood* model, Reader* reader, int64_t row, d
             out[i] = values[i] * values[i]
         sum_one_run(reader.columns, <const double*>out, length, model.table + stride, 2 * stride, part, width)
         add_doubles(total, part, 1, width)
+    return length
 
 
 cdef void add_likelihoods(const Likelihood* model, Reader* reader, int64_t first, int64_t count, double* totals,
                           double* parts, int width) noexcept nogil:
     cdef int64_t[BATCH + 1] bounds
-    cdef int64_t row
+    cdef int64_t row, length
     cdef Runs runs
     for row in range(count):
         add_doubles(totals + row * width, model.bias, 1, width)
@@ -77,8 +77,11 @@ cdef void add_likelihoods(const Likelihood* model, Reader* reader, int64_t first
         sum_rows(&runs, 0, count, model.table, padded(model.n_classes, STORED_DOUBLES), parts, width)
         add_doubles(totals, parts, 1, <int>(count * width))
         return
+    # Dense rows of counts are often mostly zeros, and then it pays to drop them.
+    cdef bint skip_zeros = reader.matrix.offsets == NULL and model.reading.event == COUNTS and width > 4
     for row in range(count):
-        add_likelihood(model, reader, first + row, totals + row * width, parts, width)
+        length = add_likelihood(model, reader, first + row, skip_zeros, totals + row * width, parts, width)
+        skip_zeros &= 5 * length < 2 * reader.matrix.n_columns
 
 
 cdef inline bint answer_row(const Scores* out, int64_t row, double* joint, double* odds, int n_classes,

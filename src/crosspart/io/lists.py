@@ -81,7 +81,7 @@ def read_reference(path: PathLike, encoding: str | None = None) -> dict[tuple[st
             (None if subset is None else clean_name(row[subset]), clean_name(row[term])),
             clean_name(row[cluster]),
         )
-        if name and clusters.setdefault(key, name) != name:
+        if name and key[1] and clusters.setdefault(key, name) != name:
             raise table.fault(index, f"{key[1]!r} is already in the cluster {clusters[key]!r}")
     if twins := near_twins(clusters.values()):
         raise ValueError(f"{path}: the clusters {twins[1]!r} and {twins[0]!r} differ only in case or typing")

@@ -75,8 +75,8 @@ def find_themes(
     del scanned, usage
     if len(elements.names) < (n_themes or 6):
         raise ValueError(
-            f"too little text: it gives {len(elements.names)} {of}, and {n_themes or 'choosing the number of'} themes "
-            "need more; add text or ask for fewer themes"
+            f"too little text: it gives {len(elements.names)} {of}, too few for {n_themes or 'choosing the number of'} "
+            "themes; add text or ask for fewer themes"
         )
     seed, stability = draw_seed(random_state), None
     model = CrossPartition(n_themes or 2, random_state=seed, n_threads=n_threads)
