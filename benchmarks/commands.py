@@ -42,7 +42,7 @@ authors = [path.parent.name for path in known]
 if len(sys.argv) > 2:
     model.fit(known, authors).predict(files(sys.argv[2]))
 else:
-    cross_val_predict(model, known, authors, cv=StratifiedKFold(3))
+    cross_val_predict(model, known, authors, cv=StratifiedKFold(min(10, max(map(authors.count, authors)))))
 """
 
 

@@ -42,7 +42,8 @@ def duration(time):
 
 
 def ratio(theirs, ours):
-    return f"**{theirs / ours:,.{(theirs < 20 * ours) + (theirs < 0.1 * ours)}f}×**"
+    lead = theirs / ours
+    return f"**{lead:,.{2 if lead < 0.1 else int(lead < 20)}f}×**"
 
 
 def race(name, ours, theirs, budget=0.6):
