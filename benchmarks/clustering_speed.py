@@ -1,42 +1,39 @@
 """Whole fits from raw counts, and one iteration."""
 
 from functools import partial
+from itertools import product
 
 import cluster_peers as peers
 import numpy as np
-from harness import MATRICES, duration, matrix, ratio, seconds, table
+from harness import MATRICES, duration, in_turns, matrix, ratio, seconds, table
 from scipy import sparse
 from scipy.special import softmax
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
-from crosspart import _core, kernels
+from crosspart import CrossPartition, _core, kernels
 from crosspart.datasets import make_documents
 
 
 def whole_fit(name, X, subsets, k):
-    def time(method, n_seeds):
-        return np.mean([seconds(partial(method, X, subsets, k, seed), 0.3, least=2) for seed in range(n_seeds)])
-
-    ours = time(peers.ours, 3)
-    others = time(peers.kmeans, 3), time(peers.sib, 1), time(peers.harmony, 1)
-    problem = kernels.prepare(X, subsets)
-    iterations = np.mean([kernels.fit(problem, kernels.Settings(k), seed=seed).n_iter for seed in range(3)])
-    # Each iteration passes twice over the entries, on two threads.
-    floor = iterations * problem.n_entries * cached_entry_time(k, problem.n_entries)
+    runs = [*product([peers.ours, peers.kmeans], range(3)), (peers.sib, 0), (peers.harmony, 0)]
+    times = in_turns([partial(method, X, subsets, k, seed) for method, seed in runs], 0.3)
+    ours, others = np.mean(times[:3]), [np.mean(times[3:6]), *times[6:]]
+    weighted = TfidfTransformer(sublinear_tf=True).fit_transform(X)
+    iterations = [
+        (
+            CrossPartition(k, random_state=seed).fit(X, subsets=subsets).n_iter_,
+            KMeans(k, n_init=1, random_state=seed).fit(weighted).n_iter_,
+        )
+        for seed in range(3)
+    ]
     return [
         f"{name}, k = {k}",
         duration(ours),
         *(ratio(other, ours) for other in others),
-        f"{iterations:.0f}",
-        f"{floor / ours:.0%}",
+        "{:.0f}, {:.0f}".format(*np.mean(iterations, axis=0)),
     ]
-
-
-def cached_entry_time(k, n_entries):
-    """One thread's time for an entry in one pass, over tables of 300 rows, which stay in the nearest caches."""
-    side = 300
-    cached = sparse.csr_array(np.random.default_rng(0).integers(1, 4, (n_entries // side, side)))
-    return iteration_time(cached, np.arange(cached.shape[0]) // side, k, 1, budget=0.4) / cached.nnz / 2
 
 
 def numpy_iteration(X, subsets, k):
@@ -59,9 +56,9 @@ def numpy_iteration(X, subsets, k):
     return iterate
 
 
-def iteration_time(X, subsets, k, n_threads=2, count=40, budget=1.5):
+def iteration_time(X, subsets, k, n_threads=2, count=40):
     problem, settings = kernels.prepare(X, subsets), kernels.Settings(k, beta=30, max_iter=count, tol=0)
-    return seconds(lambda: kernels.fit(problem, settings, n_threads=n_threads), budget) / count
+    return seconds(lambda: kernels.fit(problem, settings, n_threads=n_threads), 1.5) / count
 
 
 def one_iteration():
@@ -71,7 +68,9 @@ def one_iteration():
         _core.select_build(build)
         one, two = (iteration_time(X, subsets, 20, n_threads) for n_threads in (1, 2))
         rows.append([build, duration(two), ratio(plain, two), f"{one / two:.2f}", f"{one / X.nnz / 2 * 1e9:.2f}"])
-    floor = cached_entry_time(20, X.nnz)
+    # The same number of entries over tables so small that they stay in the first-level cache.
+    cached = sparse.csr_array(np.random.default_rng(0).integers(1, 4, (X.nnz // 300, 300)))
+    floor = iteration_time(cached, np.arange(cached.shape[0]) // 300, 20, 1) / cached.nnz / 2
     stream = np.ones(2 * X.nnz, np.int64)
     rows.append(["limit: tables in first-level cache", "", "", "", f"{floor * 1e9:.2f}"])
     rows.append(["limit: only reading the entries", "", "", "", f"{seconds(stream.max) / len(stream) * 1e9:.2f}"])
@@ -91,7 +90,7 @@ def tables():
     generated = make_documents(5000, 20_000, 10, 4, random_state=0)
     cases.append(("generated", sparse.csr_matrix(generated.X), generated.subsets, 10))
     yield table(
-        ["Whole fit", "crosspart", "tf-idf + KMeans", "sIB", "LSA + Harmony + k-means", "iterations", "floor"],
+        ["Whole fit", "crosspart", "tf-idf + KMeans", "sIB", "LSA + Harmony + k-means", "iterations: ours, KMeans"],
         [whole_fit(*case) for case in cases],
     )
     yield one_iteration()

@@ -64,7 +64,7 @@ def rows(folder):
             shutil.rmtree(out, ignore_errors=True)  # or the command would resume
             ours()
 
-        return race(name, afresh, process("-c", imports + script, *arguments), 2.5)
+        return race(name, afresh, process("-c", imports + script, *arguments), 1.5)
 
     out, (X, subsets, _) = folder / "out", matrix("sc_kang")
     pd.DataFrame(X.toarray(), index=pd.Index(subsets, name="subsets")).add_prefix("g").to_csv(folder / "sc_kang.csv")

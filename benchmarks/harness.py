@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+LONG_JOB = 20  # seconds; such a job runs once
 MATRICES = ["news_sources", "bible_disjoint", "sc_kang", "webkb", "amazon", "religion_terms", "news20"]
 
 
@@ -36,6 +37,17 @@ def seconds(job, budget=0.6, least=1, most=200):
     return min(times)
 
 
+def in_turns(jobs, budget=0.6, rounds=3):
+    """Each job's best time. They take turns, so that a slow spell of the machine cannot fall on one alone."""
+    best = [seconds(job, budget / rounds) for job in jobs]
+    for _ in range(rounds - 1):
+        best = [
+            time if time > LONG_JOB else min(time, seconds(job, budget / rounds))
+            for job, time in zip(jobs, best, strict=True)
+        ]
+    return best
+
+
 def duration(time):
     scale, unit = (1, "s") if time >= 1 else (1e3, "ms") if time >= 1e-3 else (1e6, "µs")
     return f"{time * scale:.3g} {unit}"
@@ -48,7 +60,7 @@ def ratio(theirs, ours):
 
 def race(name, ours, theirs, budget=0.6):
     """A table row: our time, the peer's, and their ratio."""
-    mine, other = seconds(ours, budget), seconds(theirs, budget)
+    mine, other = in_turns([ours, theirs], budget)
     return [name, duration(mine), duration(other), ratio(other, mine)]
 
 

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import alone, duration, seconds, table
+from harness import alone, duration, in_turns, table
 from scipy import sparse
 
 from crosspart import CrossPartition
@@ -35,7 +35,6 @@ def on_dask(X, subsets):
     from distributed import Client, LocalCluster, wait
 
     local, spread = CrossPartition(K, random_state=0), CrossPartition(K, random_state=0)
-    local_time = seconds(lambda: local.fit(X, subsets=subsets))
     options = {
         "n_workers": 2,
         "threads_per_worker": 1,
@@ -46,7 +45,9 @@ def on_dask(X, subsets):
     with LocalCluster(**options) as cluster, Client(cluster):
         blocks = dask.array.from_array(X, chunks=(X.shape[0] // 8, -1), asarray=False, name=False).persist()
         wait(blocks)
-        time = seconds(lambda: spread.fit(blocks, subsets=subsets))
+        local_time, time = in_turns(
+            [lambda: local.fit(X, subsets=subsets), lambda: spread.fit(blocks, subsets=subsets)], rounds=2
+        )
     difference = np.abs(local.membership_ - spread.membership_).max()
     row = ["1,000,000 rows", duration(local_time), duration(time), f"{time / local_time:.2f}", f"{difference:.0e}"]
     return table(
