@@ -120,6 +120,13 @@ def test_character_ngrams_are_normalised():
     assert_array_equal(*counts.toarray())
 
 
+@pytest.mark.parametrize("gap", ["", " "])
+def test_a_long_text_is_normalised_like_a_short_one(gap):
+    plain = ("é한لا" + gap) * 20_000
+    texts = [plain, unicodedata.normalize("NFD", plain).replace("لا", "\ufefb")]
+    assert_array_equal(*TextVectorizer(analyzer="char", ngram_range=(1, 3)).fit_transform(texts).toarray())
+
+
 def test_bad_texts_are_named():
     for texts, message in [
         ("one string", "Iterable"),

@@ -1,6 +1,6 @@
 """Feed mutated input to one part for some seconds: python tools/fuzz.py scanner|matrices|loader|tables SECONDS
 
-Bad input may raise an ordinary error. A crash or a sanitizer's report is a finding, as is any other kind of error.
+Bad input may raise ValueError. A crash, a stall, a sanitizer's report or any other error is a finding.
 """
 
 import contextlib
@@ -26,6 +26,7 @@ FIXTURES = Path(__file__).parent.parent / "tests" / "fixtures"
 CHARACTERS = (
     "ab AB.  \n\r'’_-1\0é\u0301ßİΣكتب\u064eـ\u200c\u200f\ufdfa\ufe70\ufefb我。กั\u1100\u1161…\ud800\U0001d400\U0010ffff"
 )
+STALL_SECONDS = 30
 ODD_NUMBERS = [0, 1, -1, 2, 7, 255, 2**31 - 1, -(2**31), 1e300, 1e-320, -0.0, np.nan, np.inf]
 
 
@@ -133,6 +134,7 @@ def main():
         while time.monotonic() < end:
             random.seed(seed := seed + 1)
             np.random.seed(seed)  # noqa: NPY002 - unseeded estimators draw from this generator
+            began = time.monotonic()
             try:
                 target(Path(folder))
             except ValueError:
@@ -140,6 +142,9 @@ def main():
             except Exception as error:
                 findings += 1
                 print(f"{sys.argv[1]}, seed {seed}: {error!r:.200}", flush=True)
+            if time.monotonic() - began > STALL_SECONDS:
+                findings += 1
+                print(f"{sys.argv[1]}, seed {seed}: took {time.monotonic() - began:.0f} s", flush=True)
     print(f"{sys.argv[1]}: {seed} cases, {refused} refused, {findings} findings")
     sys.exit(findings > 0)
 

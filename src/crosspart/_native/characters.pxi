@@ -28,6 +28,7 @@ cdef enum:
     STOP = 1 << 11        # ends a sentence
     CLOSER = 1 << 12      # may follow the end of a sentence
     MAX_WORD = 10000
+    FOLDED_AT_ONCE = 2000
 
 cdef uint64_t* CHARACTERS = <uint64_t*>calloc(2 * 0x110000, sizeof(uint64_t))
 
@@ -36,24 +37,37 @@ APOSTROPHES = "\u2019\u2018\u02bc"
 
 
 class Decompositions(dict):
-    """A `str.translate` table. Left to expand a text itself, `unicodedata` grows its buffer ten places at a time."""
-
-    def __missing__(self, code):
-        parts = unicodedata.normalize("NFKD", chr(code))
+    def __missing__(self, character):
+        parts = unicodedata.normalize("NFKD", character)
         # Presentation forms of Arabic vowels come on a space or a tatweel, which would split their word.
-        carried = 0xFC5E <= code <= 0xFE7F and "\u064b" <= parts[1:2] <= "\u0652"
-        self[code] = parts.lstrip(" \u0640") if carried else parts
-        return self[code]
+        carried = "\ufc5e" <= character <= "\ufe7f" and "\u064b" <= parts[1:2] <= "\u0652"
+        self[character] = parts.lstrip(" \u0640") if carried else parts
+        return self[character]
 
 
 DECOMPOSITIONS = Decompositions()
 
 
-def fold(str text, bint lowercase):
-    """The normal form of a word, or of any text."""
+cdef str fold(str text, bint lowercase):
+    """The normal form of a word or a short text."""
     if not unicodedata.is_normalized("NFKC", text):
-        text = unicodedata.normalize("NFKC", text.translate(DECOMPOSITIONS))
+        text = unicodedata.normalize("NFKC", "".join(map(DECOMPOSITIONS.__getitem__, text)))
     return unicodedata.normalize("NFC", text.lower()) if lowercase else text
+
+
+cdef str fold_in_pieces(str text, bint lowercase):
+    """`unicodedata` grows its buffer ten places at a time, which is quadratic where realloc copies."""
+    cdef Py_ssize_t start = 0, end, length = len(text)
+    pieces = []
+    while start < length:
+        end = text.find(" ", start + FOLDED_AT_ONCE, start + FOLDED_AT_ONCE + MAX_WORD)
+        if end < 0:
+            end = min(start + FOLDED_AT_ONCE + MAX_WORD, length)
+            while end < length and traits_of(<Py_UCS4>text[end]) & UNSTABLE:
+                end += 1
+        pieces.append(fold(text[start:end], lowercase))
+        start = end
+    return "".join(pieces)
 
 
 cdef uint64_t describe(uint32_t code, bint lowercase) except 0:

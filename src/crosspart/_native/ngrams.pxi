@@ -115,7 +115,8 @@ cdef int64_t spell_normalised(const Grams* grams, Counter* counter, int64_t n_un
     cdef Text text
     cdef uint32_t seen
     try:
-        normal = fold((<const char*>counter.text)[:counter.starts[n_units]].decode("utf-8"), grams.lowercase)
+        spelled = (<const char*>counter.text)[:counter.starts[n_units]].decode("utf-8")
+        normal = fold_in_pieces(spelled, grams.lowercase)
         text = view_text(normal)
         with nogil:
             n_units = spell_text(grams, counter, &text, &seen)
