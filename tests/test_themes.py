@@ -104,3 +104,10 @@ def test_a_name_that_one_work_keeps_to_itself_is_no_key_term():
     )
     assert "heathcliff" not in with_names
     assert shared in with_names - without
+
+
+def test_overlapping_terms_may_outnumber_the_words():
+    text = "alpha beta gamma " * 300
+    terms = ["alpha", "beta", "gamma", "alpha beta", "beta gamma", "alpha beta gamma"]
+    themes = find_themes({"a": text, "b": text}, 1, terms=terms)
+    assert themes.elements.sizes.tolist() == [300] * 12

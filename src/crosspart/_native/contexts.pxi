@@ -84,10 +84,10 @@ def list_phrases(tokens, starts, ends, column_of, const uint8_t[::1] is_content 
 
 
 def find_terms(tokens, starts, ends, first_term, const int32_t[::1] next_term not None,
-               const int64_t[::1] word_bounds not None, const int32_t[::1] words not None):
+               const int64_t[::1] word_bounds not None, const int32_t[::1] words not None, int64_t size=0):
     """Where each term occurs, as (terms, places). `first_term` and `next_term` chain the terms of a first word."""
     cdef Stream stream = view_stream(tokens, starts, ends, first_term)
-    size = int((ends - starts).sum()) + 1
+    size = size or (ends - starts).sum() + 1
     terms, places = np.empty(size, np.int32), np.empty(size, np.int64)
     cdef int32_t[::1] term_view = terms
     cdef int64_t[::1] place_view = places
@@ -104,9 +104,12 @@ def find_terms(tokens, starts, ends, first_term, const int32_t[::1] next_term no
                         if token & (ID_MASK | SENTENCE_START) != words[word_bounds[term] + i]:
                             break
                     else:
-                        term_view[count], place_view[count] = term, place
+                        if count < size:
+                            term_view[count], place_view[count] = term, place
                         count += 1
                     term = next_term[term]
+    if count > size:  # several terms can start at one token
+        return find_terms(tokens, starts, ends, first_term, next_term, word_bounds, words, count)
     return terms[:count], places[:count]
 
 
