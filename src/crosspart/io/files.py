@@ -76,12 +76,12 @@ def near_twins(names: Iterable[str]) -> tuple[str, str] | None:
 
 def find_name(typed: Any, names: Sequence[str], what: str) -> int:
     """The place of the name that was typed, in any case and Unicode form."""
-    folded = [clean_name(name).casefold() for name in names]
     if str(typed) in names:
         return names.index(str(typed))
-    if clean_name(str(typed)).casefold() not in folded:
+    wanted, folded = clean_name(str(typed)).casefold(), [clean_name(name).casefold() for name in names]
+    if wanted not in folded:
         raise ValueError(f"there is no {what} {typed!r}; there are {', '.join(names[:50])}")
-    return folded.index(clean_name(str(typed)).casefold())
+    return folded.index(wanted)
 
 
 def check_unpacked_size(archive: zipfile.ZipFile) -> None:

@@ -59,7 +59,7 @@ def _terms_from_table(path: Path, text: str) -> list[str] | dict[str, list[str]]
     term, subset = find_column(header, _TERM_COLUMNS), find_column(header, _SOURCE_COLUMNS)
     if term is None:
         raise ValueError(f"{path} needs its column names in the first row, but that has {header}")
-    terms = [clean_name(row[term]) for row in table.rows]
+    terms = table.column(term)
     if subset is None:
         return list(dict.fromkeys(filter(None, terms)))
     by_subset: dict[str, list[str]] = {}

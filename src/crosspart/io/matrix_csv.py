@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosspart import _scan
-from crosspart.io.files import clean_name, read_text
+from crosspart.io.files import read_text
 from crosspart.io.tables import Table, find_column, parse_table
 
 # In a table of word counts these may be features too, so where a column stands and what it holds also matter.
@@ -199,7 +199,7 @@ def read_csv_matrix(path: Path, subset_column: str | None, encoding: str | None)
             values = np.delete(values, total, axis=1)
     return CsvMatrix(
         values,
-        None if named is None else [clean_name(row[place[named]]) for row in table.rows],
+        None if named is None else table.column(place[named]),
         header and [header[column] for column in counted],
         None if subset is None else table.labels(place[subset], "subset label"),
         notes + [f"left out the column {names[column]!r}, which does not hold counts" for column in left_out],

@@ -43,7 +43,7 @@ class Theme(NamedTuple):
     subsets: list[str]
 
     def leading(self, subset: str, n: int = 8) -> list[str]:
-        subset = subset if subset in self.subsets else self.subsets[find_name(subset, self.subsets, "subset")]
+        subset = self.subsets[find_name(subset, self.subsets, "subset")]
         return [member.name for member in self.members if member.subset == subset][:n]
 
     def __repr__(self) -> str:
