@@ -72,15 +72,15 @@ def test_what_cannot_be_saved_says_why(tmp_path):
 
 @pytest.mark.parametrize("name", ["clusters", "mixed", "attributor", "themes"])
 def test_format_1_still_opens(name):
-    expected = json.loads((FIXTURES / "format1.json").read_text("utf-8"))[name]
+    expected = json.loads((FIXTURES / "format1-early/answers.json").read_text("utf-8"))[name]
     assert_allclose(
-        load(FIXTURES / f"format1-{name}.crosspart").predict_proba(expected["input"]), expected["output"], atol=1e-4
+        load(FIXTURES / f"format1-early/{name}.crosspart").predict_proba(expected["input"]), expected["output"], atol=1e-4
     )
 
 
 @given(place=st.floats(0, 1, exclude_max=True), truncate=st.booleans())
 def test_damage_is_reported_or_harmless(tmp_path, place, truncate):
-    original = FIXTURES / "format1-clusters.crosspart"
+    original = FIXTURES / "format1-early/clusters.crosspart"
     data = bytearray(original.read_bytes())
     data[int(place * len(data))] ^= 0x55
     (tmp_path / "bad").write_bytes(data[: int(place * len(data))] if truncate else data)

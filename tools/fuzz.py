@@ -85,8 +85,8 @@ def matrices(folder):
 
 def loader(folder):
     """Rewrite a good file with sound checksums, so that the damage reaches the decoder and the kernels."""
-    name, case = random.choice(list(json.loads((FIXTURES / "format1.json").read_text("utf-8")).items()))
-    with zipfile.ZipFile(FIXTURES / f"format1-{name}.crosspart") as archive:
+    name, case = random.choice(list(json.loads((FIXTURES / "format1-early/answers.json").read_text("utf-8")).items()))
+    with zipfile.ZipFile(FIXTURES / f"format1-early/{name}.crosspart") as archive:
         members = {member: archive.read(member) for member in archive.namelist()}
     member = random.choice([random.choice(list(members)), "model.json"])
     if member == "model.json" or random.random() < 0.2:
