@@ -22,11 +22,17 @@ IS_X86 = ("x86_64" in TARGET or "amd64" in TARGET) and "arm64" not in TARGET
 class BuildExtensions(build_ext):
     def build_extensions(self):
         msvc = self.compiler.compiler_type == "msvc"
-        tuned = ["/O2"] if msvc else ["-O3", "-g0", "-fno-strict-aliasing", "-fno-math-errno", "-fno-wrapv", "-w"]
+        tuned = (
+            ["/O2"]
+            if msvc
+            else ["-O3", "-g0", "-fno-strict-aliasing", "-fno-math-errno", "-fno-wrapv", "-w"]
+        )
         avx2 = ["/arch:AVX2"] if msvc else ["-mavx2", "-mfma"]
         compile_openmp, link_openmp = self.openmp_flags(msvc)
         for extension in self.extensions:
-            extension.extra_compile_args = tuned + compile_openmp + avx2 * extension.name.endswith("avx2")
+            extension.extra_compile_args = (
+                tuned + compile_openmp + avx2 * extension.name.endswith("avx2")
+            )
             extension.extra_link_args = link_openmp
         # Timestamps cannot tell that the flags have changed since the last build.
         self.force, self.parallel = True, self.parallel or os.cpu_count()
@@ -51,10 +57,14 @@ class BuildExtensions(build_ext):
     def links_openmp(self, compile_flags, link_flags):
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "probe.c")
-            source.write_text("#include <omp.h>\nint probe(void) { return _OPENMP + omp_get_max_threads(); }\n")
+            source.write_text(
+                "#include <omp.h>\nint probe(void) { return _OPENMP + omp_get_max_threads(); }\n"
+            )
             try:
                 objects = self.compiler.compile([str(source)], folder, extra_postargs=compile_flags)
-                self.compiler.link_shared_object(objects, "probe.so", folder, extra_postargs=link_flags)
+                self.compiler.link_shared_object(
+                    objects, "probe.so", folder, extra_postargs=link_flags
+                )
             except (CompileError, LinkError):
                 return False
         return True

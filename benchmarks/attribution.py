@@ -28,16 +28,21 @@ def svm_pipeline(**options):
 
 
 def svm(**options):
-    return lambda texts, authors, works, queries: svm_pipeline(**options).fit(texts, authors).predict(queries)
+    return lambda texts, authors, works, queries: (
+        svm_pipeline(**options).fit(texts, authors).predict(queries)
+    )
 
 
 def cosine_delta(texts, authors, works, queries):
     vectorizer = CountVectorizer(max_features=1000, token_pattern=r"\w+")
     known, asked = (
-        normalize(X.toarray(), "l1") for X in (vectorizer.fit_transform(texts), vectorizer.transform(queries))
+        normalize(X.toarray(), "l1")
+        for X in (vectorizer.fit_transform(texts), vectorizer.transform(queries))
     )
     mean, deviation, names = known.mean(axis=0), known.std(axis=0) + 1e-12, np.unique(authors)
-    profiles = normalize([(known[authors == name].mean(axis=0) - mean) / deviation for name in names])
+    profiles = normalize(
+        [(known[authors == name].mean(axis=0) - mean) / deviation for name in names]
+    )
     return names[(((asked - mean) / deviation) @ profiles.T).argmax(axis=1)]
 
 
@@ -52,7 +57,9 @@ def burrows_delta(texts, authors, works, queries):
     with contextlib.redirect_stdout(io.StringIO()):
         for corpus in known, asked:
             corpus.tokenise(stylometry.tokenise_remove_pronouns_en)
-        return stylometry.calculate_burrows_delta(known, asked).sort_index(axis=1).idxmin().to_numpy()
+        return (
+            stylometry.calculate_burrows_delta(known, asked).sort_index(axis=1).idxmin().to_numpy()
+        )
 
 
 PEERS = {
@@ -68,7 +75,9 @@ def folds(name, size):
     corpus = read_corpus(data(f"authors/{name}"))
     chunks, book = split_chunks(corpus.texts, size)
     chunks, authors = np.array(chunks, object), np.array(corpus.subsets)[book]
-    rank = np.array([corpus.subsets[:index].count(author) for index, author in enumerate(corpus.subsets)])[book]
+    rank = np.array(
+        [corpus.subsets[:index].count(author) for index, author in enumerate(corpus.subsets)]
+    )[book]
     for fold in range(3):
         kept = rank != fold
         yield (list(chunks[kept]), authors[kept], book[kept], list(chunks[~kept])), authors[~kept]
@@ -85,14 +94,24 @@ def held_out():
             time.sleep(0.2)
             start = time.perf_counter()
             right = np.concatenate([method(*arguments) == truth for arguments, truth in cases])
-            accuracies, times = [*accuracies, f"{right.mean():.1%}"], [*times, (time.perf_counter() - start) / 3]
+            accuracies, times = (
+                [*accuracies, f"{right.mean():.1%}"],
+                [*times, (time.perf_counter() - start) / 3],
+            )
         result = evaluate(data(f"authors/{name}"), chunk_words=size)
         calibration = [f"{result.confident_share:.0%}", f"{result.confident_accuracy:.1%}"]
         accuracy_rows.append([f"{name}, {size} words", *accuracies, *calibration])
         speed_rows.append(
-            [f"{name}, {size} words", duration(times[0]), *((t and ratio(t, times[0])) or "" for t in times[1:])]
+            [
+                f"{name}, {size} words",
+                duration(times[0]),
+                *((t and ratio(t, times[0])) or "" for t in times[1:]),
+            ]
         )
-    yield table(["Books held out", "crosspart", *PEERS, "given 0.9 or more", "right, of those"], accuracy_rows)
+    yield table(
+        ["Books held out", "crosspart", *PEERS, "given 0.9 or more", "right, of those"],
+        accuracy_rows,
+    )
     yield table(["Raw text to predictions, one fold", "crosspart", *PEERS], speed_rows)
 
 
@@ -102,12 +121,20 @@ def outsiders():
         declined, named = [], []
         for absent in np.unique(authors):
             kept = authors != absent
-            verdicts = Attributor().fit(np.array(texts, object)[kept], authors[kept], works[kept]).attribute(queries)
+            verdicts = (
+                Attributor()
+                .fit(np.array(texts, object)[kept], authors[kept], works[kept])
+                .attribute(queries)
+            )
             for verdict, author in zip(verdicts, truth, strict=True):
                 (declined if author == absent else named).append(
                     verdict.author == (None if author == absent else author)
                 )
-        yield [f"{name}, each author left out in turn", f"{np.mean(declined):.0%}", f"{np.mean(named):.0%}"]
+        yield [
+            f"{name}, each author left out in turn",
+            f"{np.mean(declined):.0%}",
+            f"{np.mean(named):.0%}",
+        ]
     known = read_corpus(data("authors/federalist/known"))
     model = Attributor().fit(known.texts, known.subsets)
     disputed = model.attribute(read_corpus(data("authors/federalist/disputed")).texts)
@@ -129,7 +156,11 @@ def papers_tables():
     for protocol, stem, normalized in product(["shuffled", "works"], [None, "isri"], [False, True]):
         steps = " and ".join(["stemmed"] * bool(stem) + ["normalised"] * normalized) or "neither"
         results = [
-            evaluate(corpus, attributor=Attributor(model=m, stem=stem, normalize=normalized), protocol=protocol)
+            evaluate(
+                corpus,
+                attributor=Attributor(model=m, stem=stem, normalize=normalized),
+                protocol=protocol,
+            )
             for m in PUBLISHED
         ]
         cells = [
@@ -143,4 +174,7 @@ def tables():
     seconds(lambda: ours(*next(folds("novels", 2000))[0]))  # imports and first-use tables
     yield from held_out()
     yield table(["Outsiders", "outsiders declined", "true authors still named"], outsiders())
-    yield table(["The paper's models: accuracy (mean F1, one against the rest)", *PUBLISHED], papers_tables())
+    yield table(
+        ["The paper's models: accuracy (mean F1, one against the rest)", *PUBLISHED],
+        papers_tables(),
+    )

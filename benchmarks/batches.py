@@ -15,12 +15,16 @@ from crosspart.datasets import make_documents
 
 
 def throughput(n_rows, n_features, length):
-    made = (make_documents(n_rows, n_features, length=length, random_state=seed) for seed in range(200))
+    made = (
+        make_documents(n_rows, n_features, length=length, random_state=seed) for seed in range(200)
+    )
     problems = [(sparse.csr_matrix(X), subsets) for X, subsets, _ in made]
     ours = seconds(lambda: fit_many(CrossPartition(5, random_state=0), problems), 2)
     with parallel_config("loky", inner_max_num_threads=1), Parallel(2) as pool:
         pool(delayed(peers.kmeans)(*problem, 5, 0) for problem in problems[:8])
-        parallel = seconds(lambda: pool(delayed(peers.kmeans)(*problem, 5, 0) for problem in problems), 2)
+        parallel = seconds(
+            lambda: pool(delayed(peers.kmeans)(*problem, 5, 0) for problem in problems), 2
+        )
     loops = [
         seconds(lambda m=method: [m(*problem, 5, 0) for problem in problems[::4]], 1) * 4
         for method in (peers.kmeans, peers.sib)
@@ -45,9 +49,15 @@ def annealing():
         X, subsets, themes = matrix(name)
         ways = [
             lambda seed=0: anneal(CrossPartition(random_state=seed), X, subsets=subsets),
-            lambda seed=0: {k: CrossPartition(k, random_state=seed).fit(X, subsets=subsets) for k in range(2, 17)},
+            lambda seed=0: {
+                k: CrossPartition(k, random_state=seed).fit(X, subsets=subsets)
+                for k in range(2, 17)
+            },
         ]
-        scores = [np.mean([ami(themes, m.labels_) for seed in range(3) for m in way(seed).values()]) for way in ways]
+        scores = [
+            np.mean([ami(themes, m.labels_) for seed in range(3) for m in way(seed).values()])
+            for way in ways
+        ]
         return [name, *(duration(seconds(way)) for way in ways), *scores]
 
     header = ["2 to 16 clusters", "`anneal`", "15 fits", "mean AMI, `anneal`", "mean AMI, 15 fits"]
@@ -64,7 +74,10 @@ def tables():
     ]
     yield table(header, [throughput(200, 300, 100), throughput(400, 7000, 600)])
     yield annealing()
-    yield table(["Small problems from a generator", "time", "peak memory added"], map(streaming, [1000, 100_000]))
+    yield table(
+        ["Small problems from a generator", "time", "peak memory added"],
+        map(streaming, [1000, 100_000]),
+    )
     ours, floor = (
         seconds(lambda n=name: subprocess.run([sys.executable, "-c", f"import {n}"], check=True), 3)
         for name in ("crosspart.kernels", "scipy.sparse")

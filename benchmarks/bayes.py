@@ -59,9 +59,16 @@ def others():
     from wnb import Distribution, GeneralNB
 
     X, y = np.random.default_rng(0).poisson(2, (1000, 60)), np.arange(1000) % 5
-    laws = {"gaussian": Distribution.NORMAL, "poisson": Distribution.POISSON, "categorical": Distribution.CATEGORICAL}
+    laws = {
+        "gaussian": Distribution.NORMAL,
+        "poisson": Distribution.POISSON,
+        "categorical": Distribution.CATEGORICAL,
+    }
     mixed = list(laws) * 20
-    for name, ours, kinds in ("PoissonNB", nb.PoissonNB(), ["poisson"] * 60), ("MixedNB", nb.MixedNB(mixed), mixed):
+    for name, ours, kinds in (
+        ("PoissonNB", nb.PoissonNB(), ["poisson"] * 60),
+        ("MixedNB", nb.MixedNB(mixed), mixed),
+    ):
         theirs = GeneralNB(distributions=[laws[kind] for kind in kinds])
         yield race(
             f"{name} against wnb, fit and predict",
@@ -74,7 +81,10 @@ def others():
         lambda: nb.GeometricNB().fit(counts, themes, subsets=subsets).predict(counts),
         lambda: peer.MultinomialNB().fit(counts, themes).predict(counts),
     )
-    dense, labels = np.random.default_rng(0).poisson(1, (20_000, 500)).astype(float), np.arange(20_000) % 100
+    dense, labels = (
+        np.random.default_rng(0).poisson(1, (20_000, 500)).astype(float),
+        np.arange(20_000) % 100,
+    )
     model = nb.MultinomialNB().fit(dense, labels)
     yield race(
         "dense, 100 classes: `predict` against BLAS's bare product",
@@ -99,7 +109,10 @@ def tables():
     setup = "from crosspart.datasets import make_documents\nX = make_documents(200_000, 1000, random_state=0).X\n"
     job = "MultinomialNB().fit(X, np.arange(200_000) % 200).predict(X)"
     rows = [
-        [name, f"{alone(f'{setup}from {name}.naive_bayes import MultinomialNB', job)[1] / 1e6:.0f} MB"]
+        [
+            name,
+            f"{alone(f'{setup}from {name}.naive_bayes import MultinomialNB', job)[1] / 1e6:.0f} MB",
+        ]
         for name in ("crosspart", "sklearn")
     ]
     yield table(["Fit and predict, 200,000 rows, 200 classes", "peak memory added"], rows)

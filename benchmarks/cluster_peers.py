@@ -14,7 +14,9 @@ def ours(X, subsets, k, seed):
 
 
 def kmeans(X, subsets, k, seed):
-    return KMeans(k, n_init=1, random_state=seed).fit_predict(TfidfTransformer(sublinear_tf=True).fit_transform(X))
+    return KMeans(k, n_init=1, random_state=seed).fit_predict(
+        TfidfTransformer(sublinear_tf=True).fit_transform(X)
+    )
 
 
 def sib(X, subsets, k, seed, n_init=1):
@@ -24,7 +26,9 @@ def sib(X, subsets, k, seed, n_init=1):
 
 
 def _lsa(X, seed):
-    return TruncatedSVD(50, random_state=seed).fit_transform(TfidfTransformer(sublinear_tf=True).fit_transform(X))
+    return TruncatedSVD(50, random_state=seed).fit_transform(
+        TfidfTransformer(sublinear_tf=True).fit_transform(X)
+    )
 
 
 def centred_lsa(X, subsets, k, seed, n_init=1):
@@ -40,6 +44,8 @@ def harmony(X, subsets, k, seed, n_init=1):
 
     batches = pd.DataFrame({"subset": subsets.astype(str)})
     points = np.asarray(
-        harmonypy.run_harmony(_lsa(X, seed), batches, "subset", verbose=False, random_state=seed).Z_corr
+        harmonypy.run_harmony(
+            _lsa(X, seed), batches, "subset", verbose=False, random_state=seed
+        ).Z_corr
     )
     return KMeans(k, n_init=n_init, random_state=seed).fit_predict(normalize(points))

@@ -35,15 +35,21 @@ def with_cells_emptied(X, subsets, themes, seed):
     theme_order, subset_order = (random.permutation(codes.max() + 1) for codes in (themes, subsets))
     kept = np.ones(len(themes), bool)
     for cell in range(max(2, round(len(theme_order) * len(subset_order) / 5))):
-        kept &= (themes != theme_order[cell % len(theme_order)]) | (subsets != subset_order[cell % len(subset_order)])
+        kept &= (themes != theme_order[cell % len(theme_order)]) | (
+            subsets != subset_order[cell % len(subset_order)]
+        )
     return X[kept], subsets[kept], themes[kept]
 
 
 def ami_table(title, methods, emptied):
     def mean_ami(name, method):
         scores = []
-        for seed in range(40 if method == "crosspart" and not emptied else 1 if name == "news20" else 3):
-            X, subsets, themes = with_cells_emptied(*matrix(name), seed) if emptied else matrix(name)
+        for seed in range(
+            40 if method == "crosspart" and not emptied else 1 if name == "news20" else 3
+        ):
+            X, subsets, themes = (
+                with_cells_emptied(*matrix(name), seed) if emptied else matrix(name)
+            )
             scores.append(ami(themes, METHODS[method](X, subsets, int(themes.max()) + 1, seed)))
         return float(np.mean(scores))
 
@@ -68,12 +74,24 @@ def variants():
         masks = (np.isin(subsets, pair) for pair in combinations(range(5), 2))
         model = model._unfitted(random_state=0)
         return np.mean(
-            [hierarchy_jaccard(themes[rows], anneal(model, X[rows], subsets=subsets[rows])) for rows in masks]
+            [
+                hierarchy_jaccard(themes[rows], anneal(model, X[rows], subsets=subsets[rows]))
+                for rows in masks
+            ]
         )
 
-    header = ["Variant", "synthetic, equal sizes", "synthetic, unequal", "pairs of religions, Jaccard over 2 to 16"]
+    header = [
+        "Variant",
+        "synthetic, equal sizes",
+        "synthetic, unequal",
+        "pairs of religions, Jaccard over 2 to 16",
+    ]
     return table(
-        header, [[name, masked(m, EQUAL_SIZES), masked(m, UNEQUAL_SIZES), pairs(m)] for name, m in VARIANTS.items()]
+        header,
+        [
+            [name, masked(m, EQUAL_SIZES), masked(m, UNEQUAL_SIZES), pairs(m)]
+            for name, m in VARIANTS.items()
+        ],
     )
 
 

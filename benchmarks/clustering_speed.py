@@ -43,7 +43,10 @@ def numpy_iteration(X, subsets, k):
     parts = [sparse.csr_array(rows[chosen].T) for chosen in members]
     masses = [np.maximum(part.sum(axis=1), 1e-300)[:, None] for part in parts]
     shrinks = [10 / (10 + np.diff(part.indptr))[:, None] for part in parts]
-    p_y, membership = rows.mean(axis=0), np.random.default_rng(0).dirichlet(np.ones(k), len(subsets))
+    p_y, membership = (
+        rows.mean(axis=0),
+        np.random.default_rng(0).dirichlet(np.ones(k), len(subsets)),
+    )
 
     def iterate():
         logs = 0
@@ -57,7 +60,10 @@ def numpy_iteration(X, subsets, k):
 
 
 def iteration_time(X, subsets, k, n_threads=2, count=40):
-    problem, settings = kernels.prepare(X, subsets), kernels.Settings(k, beta=30, max_iter=count, tol=0)
+    problem, settings = (
+        kernels.prepare(X, subsets),
+        kernels.Settings(k, beta=30, max_iter=count, tol=0),
+    )
     return seconds(lambda: kernels.fit(problem, settings, n_threads=n_threads), 1.5) / count
 
 
@@ -67,13 +73,29 @@ def one_iteration():
     for build in _core.available_builds():
         _core.select_build(build)
         one, two = (iteration_time(X, subsets, 20, n_threads) for n_threads in (1, 2))
-        rows.append([build, duration(two), ratio(plain, two), f"{one / two:.2f}", f"{one / X.nnz / 2 * 1e9:.2f}"])
+        rows.append(
+            [
+                build,
+                duration(two),
+                ratio(plain, two),
+                f"{one / two:.2f}",
+                f"{one / X.nnz / 2 * 1e9:.2f}",
+            ]
+        )
     # The same number of entries over tables so small that they stay in the first-level cache.
     cached = sparse.csr_array(np.random.default_rng(0).integers(1, 4, (X.nnz // 300, 300)))
     floor = iteration_time(cached, np.arange(cached.shape[0]) // 300, 20, 1) / cached.nnz / 2
     stream = np.ones(2 * X.nnz, np.int64)
     rows.append(["limit: tables in first-level cache", "", "", "", f"{floor * 1e9:.2f}"])
-    rows.append(["limit: only reading the entries", "", "", "", f"{seconds(stream.max) / len(stream) * 1e9:.2f}"])
+    rows.append(
+        [
+            "limit: only reading the entries",
+            "",
+            "",
+            "",
+            f"{seconds(stream.max) / len(stream) * 1e9:.2f}",
+        ]
+    )
     header = [
         f"One iteration, news20 (NumPy: {duration(plain)})",
         "two threads",
@@ -90,7 +112,14 @@ def tables():
     generated = make_documents(5000, 20_000, 10, 4, random_state=0)
     cases.append(("generated", sparse.csr_matrix(generated.X), generated.subsets, 10))
     yield table(
-        ["Whole fit", "crosspart", "tf-idf + KMeans", "sIB", "LSA + Harmony + k-means", "iterations: ours, KMeans"],
+        [
+            "Whole fit",
+            "crosspart",
+            "tf-idf + KMeans",
+            "sIB",
+            "LSA + Harmony + k-means",
+            "iterations: ours, KMeans",
+        ],
         [whole_fit(*case) for case in cases],
     )
     yield one_iteration()

@@ -47,12 +47,22 @@ else:
 
 
 def process(*arguments):
-    return partial(subprocess.run, [sys.executable, *map(str, arguments)], check=True, capture_output=True)
+    return partial(
+        subprocess.run, [sys.executable, *map(str, arguments)], check=True, capture_output=True
+    )
 
 
 def generated(path, n_rows, n_features, k, seed):
     X, subsets, _ = make_documents(n_rows, n_features, k, random_state=seed)
-    np.savez(path, format="csr", shape=X.shape, data=X.data, indices=X.indices, indptr=X.indptr, subsets=subsets)
+    np.savez(
+        path,
+        format="csr",
+        shape=X.shape,
+        data=X.data,
+        indices=X.indices,
+        indptr=X.indptr,
+        subsets=subsets,
+    )
     return path
 
 
@@ -67,18 +77,37 @@ def rows(folder):
         return race(name, afresh, process("-c", imports + script, *arguments), 1.5)
 
     out, (X, subsets, _) = folder / "out", matrix("sc_kang")
-    pd.DataFrame(X.toarray(), index=pd.Index(subsets, name="subsets")).add_prefix("g").to_csv(folder / "sc_kang.csv")
-    for path, k in (data("matrices/webkb.npz"), 4), (data("matrices/news20.npz"), 20), (folder / "sc_kang.csv", 5):
+    pd.DataFrame(X.toarray(), index=pd.Index(subsets, name="subsets")).add_prefix("g").to_csv(
+        folder / "sc_kang.csv"
+    )
+    for path, k in (
+        (data("matrices/webkb.npz"), 4),
+        (data("matrices/news20.npz"), 20),
+        (folder / "sc_kang.csv", 5),
+    ):
         yield against(
-            f"`cluster` {path.name}", ["cluster", path, "--subsets", "subsets", "-k", k], CLUSTER, k, "", path
+            f"`cluster` {path.name}",
+            ["cluster", path, "--subsets", "subsets", "-k", k],
+            CLUSTER,
+            k,
+            "",
+            path,
         )
     for name, paths, k in (
         ("200,000 rows", [generated(folder / "large.npz", 200_000, 30_000, 20, 0)], 20),
-        ("200 files of 300 rows", [generated(folder / f"{seed}.npz", 300, 1000, 5, seed) for seed in range(200)], 5),
+        (
+            "200 files of 300 rows",
+            [generated(folder / f"{seed}.npz", 300, 1000, 5, seed) for seed in range(200)],
+            5,
+        ),
     ):
         command = ["cluster", *paths, "--subsets", "subsets", "-k", k, "-o", out]
         yield against(f"`cluster -o` {name}", command, CLUSTER, k, folder, *paths)
-    religions, federalist, arabic = data("corpora/religions"), data("authors/federalist"), data("authors/arabic")
+    religions, federalist, arabic = (
+        data("corpora/religions"),
+        data("authors/federalist"),
+        data("authors/arabic"),
+    )
     for name, corpus, options in (
         ("`themes -k 4` Federalist", federalist / "known", ["-k", 4]),
         ("`themes -k 7` religions", religions, ["-k", 7]),
@@ -91,12 +120,23 @@ def rows(folder):
         ("Federalist", federalist / "known", federalist / "disputed"),
         ("Arabic", arabic, arabic / "Jahiz"),
     ):
-        yield against(f"`attribute` {name}, against a word SVM", ["attribute", known, asked], SVM, known, asked)
+        yield against(
+            f"`attribute` {name}, against a word SVM",
+            ["attribute", known, asked],
+            SVM,
+            known,
+            asked,
+        )
         yield against(f"`evaluate` {name}, against a word SVM", ["evaluate", known], SVM, known)
     yield against(
-        "`info`, against `sklearn.show_versions`", ["info"], "import sklearn; sklearn.show_versions()", imports=""
+        "`info`, against `sklearn.show_versions`",
+        ["info"],
+        "import sklearn; sklearn.show_versions()",
+        imports="",
     )
-    yield against("`--help`, against importing scikit-learn", ["--help"], "import sklearn", imports="")
+    yield against(
+        "`--help`, against importing scikit-learn", ["--help"], "import sklearn", imports=""
+    )
 
 
 def tables():

@@ -43,7 +43,9 @@ def kmeans(k):
 
 
 def documents(large):
-    X, subsets, themes = make_documents(*((20_000, 20_000) if large else (300, 1000)), K, random_state=5)
+    X, subsets, themes = make_documents(
+        *((20_000, 20_000) if large else (300, 1000)), K, random_state=5
+    )
     return sparse.csr_matrix(X), subsets, themes
 
 
@@ -61,11 +63,16 @@ def clustering(large, folder):
     centres = peer[1].cluster_centers_
 
     def by_silhouette():
-        return [silhouette_score(rows, kmeans(k).fit_predict(X), sample_size=1000) for k in range(2, 13)]
+        return [
+            silhouette_score(rows, kmeans(k).fit_predict(X), sample_size=1000) for k in range(2, 13)
+        ]
 
     def by_subset():
         weighted = peer[0].transform(X)
-        return [indicators(peer[1].predict(weighted[subsets == w])) @ weighted[subsets == w] for w in range(3)]
+        return [
+            indicators(peer[1].predict(weighted[subsets == w])) @ weighted[subsets == w]
+            for w in range(3)
+        ]
 
     def step_2():
         return [normalize((part @ membership[chosen]).T, "l1") for part, chosen in parts]
@@ -77,10 +84,25 @@ def clustering(large, folder):
         lambda: kmeans(K).fit(X),
     )
     yield "`predict`", "the same", lambda: model.predict(X), lambda: peer.predict(X)
-    yield "`predict_proba`", "its `transform`", lambda: model.predict_proba(X), lambda: peer.transform(X)
+    yield (
+        "`predict_proba`",
+        "its `transform`",
+        lambda: model.predict_proba(X),
+        lambda: peer.transform(X),
+    )
     yield "`transform`", "the same", lambda: model.transform(X), lambda: peer.transform(X)
-    yield "`subset_centers`", "its sums by subset", lambda: model.subset_centers(X, subsets), by_subset
-    yield "`typical_features`", "sorting its centres", model.typical_features, lambda: centres.argsort(axis=1)
+    yield (
+        "`subset_centers`",
+        "its sums by subset",
+        lambda: model.subset_centers(X, subsets),
+        by_subset,
+    )
+    yield (
+        "`typical_features`",
+        "sorting its centres",
+        model.typical_features,
+        lambda: centres.argsort(axis=1),
+    )
     yield (
         "`anneal`, 2 to 12",
         "11 KMeans fits",
@@ -105,7 +127,12 @@ def clustering(large, folder):
         lambda: kernels.update_centroids(problem, settings, membership),
         step_2,
     )
-    yield "`kernels.subset_centroids`", "the same", lambda: kernels.subset_centroids(problem, membership), step_2
+    yield (
+        "`kernels.subset_centroids`",
+        "the same",
+        lambda: kernels.subset_centroids(problem, membership),
+        step_2,
+    )
     yield (
         "`kernels.assign`",
         "a product and softmax",
@@ -116,22 +143,48 @@ def clustering(large, folder):
 
 def model_files(large, folder):
     X, subsets, _ = documents(large)
-    model, ours, theirs = cp.CrossPartition(K, random_state=0).fit(X, subsets=subsets), folder / "a", folder / "b"
+    model, ours, theirs = (
+        cp.CrossPartition(K, random_state=0).fit(X, subsets=subsets),
+        folder / "a",
+        folder / "b",
+    )
     peer = kmeans(K).fit(X)
     for name, save, load in (
         ("skops, which also runs no code", skops.io.dump, skops.io.load),
         ("joblib", joblib.dump, joblib.load),
-        ("pickle", lambda m, path: path.write_bytes(pickle.dumps(m)), lambda path: pickle.loads(path.read_bytes())),
+        (
+            "pickle",
+            lambda m, path: path.write_bytes(pickle.dumps(m)),
+            lambda path: pickle.loads(path.read_bytes()),
+        ),
     ):
-        yield "`save`", f"KMeans in {name}", lambda: cp.save(model, ours), lambda save=save: save(peer, theirs)
+        yield (
+            "`save`",
+            f"KMeans in {name}",
+            lambda: cp.save(model, ours),
+            lambda save=save: save(peer, theirs),
+        )
         yield "`load`", "the same", lambda: cp.load(ours), lambda load=load: load(theirs)
 
 
 def bayes(large, folder):
     X, _, y = documents(large)
-    model, peer, floats = MultinomialNB().fit(X, y), naive_bayes.MultinomialNB().fit(X, y), X.astype(float)
-    likelihood, weights, one = kernels.Likelihood(peer.feature_log_prob_), peer.feature_log_prob_.T.copy(), X[:1]
-    yield "`merge`", "scikit-learn's `partial_fit`", lambda: model.merge(model), lambda: peer.partial_fit(X, y)
+    model, peer, floats = (
+        MultinomialNB().fit(X, y),
+        naive_bayes.MultinomialNB().fit(X, y),
+        X.astype(float),
+    )
+    likelihood, weights, one = (
+        kernels.Likelihood(peer.feature_log_prob_),
+        peer.feature_log_prob_.T.copy(),
+        X[:1],
+    )
+    yield (
+        "`merge`",
+        "scikit-learn's `partial_fit`",
+        lambda: model.merge(model),
+        lambda: peer.partial_fit(X, y),
+    )
     yield (
         "`contributions`",
         "one NumPy product",
@@ -177,20 +230,34 @@ def scores(large, folder):
 def spelling(large, folder):
     books = cp.read_corpus(data("authors/arabic")).texts
     texts = books[::3] if large else [books[0][5000:5300]]
-    joined, accented = " ".join(texts), ["Qurán", "Kṛishṇa", "résumé", "word"] * (10_000 if large else 5)
+    joined, accented = (
+        " ".join(texts),
+        ["Qurán", "Kṛishṇa", "résumé", "word"] * (10_000 if large else 5),
+    )
 
     def by_words():
-        return [" ".join(words[n : n + 2000]) for words in map(WORD.findall, texts) for n in range(0, len(words), 2000)]
+        return [
+            " ".join(words[n : n + 2000])
+            for words in map(WORD.findall, texts)
+            for n in range(0, len(words), 2000)
+        ]
 
     def by_rules():
         plain = re.sub("[أإآ]", "ا", joined).replace("ىء", "ئ")
         return re.sub(r"ة\b", "ه", re.sub(r"ى\b", "ي", plain))
 
     def unaccented(word):
-        return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+        return "".join(
+            c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c)
+        )
 
     preprocessor, stem = authorship.ArabicPreprocessor(stem="isri"), text.arabic_stemmer()
-    yield "`tokenize`", "`re.findall`", lambda: text.tokenize(joined), lambda: WORD.findall(joined.lower())
+    yield (
+        "`tokenize`",
+        "`re.findall`",
+        lambda: text.tokenize(joined),
+        lambda: WORD.findall(joined.lower()),
+    )
     yield (
         "`scan` and `count`",
         "that and `Counter`",
@@ -226,7 +293,12 @@ def authors(large, folder):
         lambda: cp.Attributor().fit(chunks, names, book),
         lambda: svm_pipeline().fit(chunks, names),
     )
-    yield "`Attributor.predict`, one text", "the same", lambda: model.predict(query), lambda: peer.predict(query)
+    yield (
+        "`Attributor.predict`, one text",
+        "the same",
+        lambda: model.predict(query),
+        lambda: peer.predict(query),
+    )
     yield (
         "`Attributor.attribute`, one text",
         "its `predict`",
@@ -237,7 +309,9 @@ def authors(large, folder):
         "`evaluate`",
         "its `cross_val_predict`",
         lambda: cp.evaluate(chunks, names, book),
-        lambda: cross_val_predict(svm_pipeline(), chunks, names, groups=book, cv=StratifiedGroupKFold(3)),
+        lambda: cross_val_predict(
+            svm_pipeline(), chunks, names, groups=book, cv=StratifiedGroupKFold(3)
+        ),
     )
     yield (
         '`Attributor(model="bernoulli").fit`',
@@ -291,7 +365,9 @@ def themes(large, folder):
 
 
 def files(large, folder):
-    X, subsets, themes = documents(False) if not large else make_documents(3000, 2000, length=500, random_state=5)
+    X, subsets, themes = (
+        documents(False) if not large else make_documents(3000, 2000, length=500, random_state=5)
+    )
     counts, texts, cells = folder / "counts.csv", folder / "texts.csv", folder / "cells.h5ad"
     pd.DataFrame(X.toarray()).add_prefix("g").assign(source=subsets).to_csv(counts)
     books = data("authors/novels" if large else "authors/federalist/known")
@@ -311,7 +387,12 @@ def files(large, folder):
         lambda: io.read_matrix(counts, "source"),
         lambda: pd.read_csv(counts).to_numpy(),
     )
-    yield "`read_corpus`, CSV", "the same", lambda: cp.read_corpus(texts), lambda: pd.read_csv(texts)
+    yield (
+        "`read_corpus`, CSV",
+        "the same",
+        lambda: cp.read_corpus(texts),
+        lambda: pd.read_csv(texts),
+    )
     yield (
         "`read_corpus`, folders",
         "`Path.read_text`",
@@ -342,9 +423,16 @@ def rows(group):
         yield [
             name,
             peer,
-            *(cell for ours, theirs in (first, second) for cell in (duration(ours), ratio(theirs, ours))),
+            *(
+                cell
+                for ours, theirs in (first, second)
+                for cell in (duration(ours), ratio(theirs, ours))
+            ),
         ]
 
 
 def tables():
-    yield table(["Function", "Baseline", "small", "", "large", ""], [row for group in GROUPS for row in rows(group)])
+    yield table(
+        ["Function", "Baseline", "small", "", "large", ""],
+        [row for group in GROUPS for row in rows(group)],
+    )

@@ -11,7 +11,15 @@ import numpy as np
 from scipy import sparse
 
 LONG_JOB = 20  # seconds; such a job runs once
-MATRICES = ["news_sources", "bible_disjoint", "sc_kang", "webkb", "amazon", "religion_terms", "news20"]
+MATRICES = [
+    "news_sources",
+    "bible_disjoint",
+    "sc_kang",
+    "webkb",
+    "amazon",
+    "religion_terms",
+    "news20",
+]
 
 
 def data(name):
@@ -23,7 +31,9 @@ def matrix(name):
     """The counts, and the subsets and true themes as codes."""
     path = data(f"matrices/{name}.npz")
     with np.load(path) as arrays:
-        return sparse.load_npz(path), *(np.unique(arrays[key], return_inverse=True)[1] for key in ("subsets", "themes"))
+        return sparse.load_npz(path), *(
+            np.unique(arrays[key], return_inverse=True)[1] for key in ("subsets", "themes")
+        )
 
 
 def seconds(job, budget=0.6, least=1, most=200):
@@ -67,7 +77,8 @@ def race(name, ours, theirs, budget=0.6):
 def table(header, rows):
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(
-        "| " + " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in line) + " |" for line in lines
+        "| " + " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in line) + " |"
+        for line in lines
     )
 
 
@@ -84,5 +95,7 @@ before, start = status("VmRSS"), time.perf_counter()
 print(time.perf_counter() - start, status("VmHWM") - before)
 """
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)} | environment
-    done = subprocess.run([sys.executable, "-c", code], env=environment, stdout=subprocess.PIPE, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=environment, stdout=subprocess.PIPE, text=True, check=True
+    )
     return tuple(map(float, done.stdout.split()[-2:]))

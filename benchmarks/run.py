@@ -31,11 +31,19 @@ def draw_chart():
     from matplotlib.figure import Figure
 
     sections = re.findall(r"<!-- (\w+) -->(.*?)<!-- end -->", PAGE.read_text("utf-8"), re.DOTALL)
-    ratios = {name: [float(r.replace(",", "")) for r in re.findall(r"\*\*([\d.,]+)×", body)] for name, body in sections}
+    ratios = {
+        name: [float(r.replace(",", "")) for r in re.findall(r"\*\*([\d.,]+)×", body)]
+        for name, body in sections
+    }
     ratios = {name.replace("_", " "): found for name, found in ratios.items() if found}
     axes = Figure(figsize=(8, 3), layout="constrained").subplots()
     for row, found in enumerate(ratios.values()):
-        axes.scatter(found, [row] * len(found), alpha=0.55, color=["C0" if ratio >= 2 else "C3" for ratio in found])
+        axes.scatter(
+            found,
+            [row] * len(found),
+            alpha=0.55,
+            color=["C0" if ratio >= 2 else "C3" for ratio in found],
+        )
     axes.axvline(2, color="grey", linestyle=":")
     axes.set(xscale="log", xlabel="times as fast as the peer; the line is 2×")
     axes.set_yticks(range(len(ratios)), list(ratios))
@@ -45,7 +53,9 @@ def draw_chart():
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
@@ -59,7 +69,10 @@ def main():
         print(f"## {section}\n\n{tables}\n", flush=True)
         if arguments.write:
             before, _, rest = PAGE.read_text("utf-8").partition(f"<!-- {section} -->")
-            PAGE.write_text(f"{before}<!-- {section} -->\n{tables}\n{rest[rest.index('<!-- end -->') :]}", "utf-8")
+            PAGE.write_text(
+                f"{before}<!-- {section} -->\n{tables}\n{rest[rest.index('<!-- end -->') :]}",
+                "utf-8",
+            )
             draw_chart()
 
 

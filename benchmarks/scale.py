@@ -43,15 +43,31 @@ def on_dask(X, subsets):
         "memory_limit": 0,
     }
     with LocalCluster(**options) as cluster, Client(cluster):
-        blocks = dask.array.from_array(X, chunks=(X.shape[0] // 8, -1), asarray=False, name=False).persist()
+        blocks = dask.array.from_array(
+            X, chunks=(X.shape[0] // 8, -1), asarray=False, name=False
+        ).persist()
         wait(blocks)
         local_time, time = in_turns(
-            [lambda: local.fit(X, subsets=subsets), lambda: spread.fit(blocks, subsets=subsets)], rounds=2
+            [lambda: local.fit(X, subsets=subsets), lambda: spread.fit(blocks, subsets=subsets)],
+            rounds=2,
         )
     difference = np.abs(local.membership_ - spread.membership_).max()
-    row = ["1,000,000 rows", duration(local_time), duration(time), f"{time / local_time:.2f}", f"{difference:.0e}"]
+    row = [
+        "1,000,000 rows",
+        duration(local_time),
+        duration(time),
+        f"{time / local_time:.2f}",
+        f"{difference:.0e}",
+    ]
     return table(
-        ["Dask", "local, two threads", "two one-thread workers", "ratio", "largest difference in p(c&#124;x)"], [row]
+        [
+            "Dask",
+            "local, two threads",
+            "two one-thread workers",
+            "ratio",
+            "largest difference in p(c&#124;x)",
+        ],
+        [row],
     )
 
 
@@ -61,7 +77,11 @@ def tables():
         cases = [
             ("100,000 rows", X[:100_000], subsets[:100_000]),
             ("1,000,000 rows", X, subsets),
-            ("100,000 rows in 1,000 subsets", X[:100_000], subsets[:100_000] * 250 + np.arange(100_000) % 250),
+            (
+                "100,000 rows in 1,000 subsets",
+                X[:100_000],
+                subsets[:100_000] * 250 + np.arange(100_000) % 250,
+            ),
         ]
         rows = [fit_alone(*case, Path(folder)) for case in cases]
     yield table(

@@ -33,14 +33,21 @@ def races():
         books = read_corpus(data(folder)).texts
         words = " ".join(books).split()
         short = [
-            " ".join(words[start : start + 6]) for start in np.random.default_rng(0).integers(len(words), size=10**6)
+            " ".join(words[start : start + 6])
+            for start in np.random.default_rng(0).integers(len(words), size=10**6)
         ]
         yield from vectorizing(f"{language} books", books, ANALYZERS)
-        yield from vectorizing(f"a million short {language} texts", short, ["words", "character 2- to 4-grams"])
+        yield from vectorizing(
+            f"a million short {language} texts", short, ["words", "character 2- to 4-grams"]
+        )
     yield from vectorizing("100 short Arabic texts", short[:100], ["words"])
     ours, theirs = TextVectorizer().fit(books), CountVectorizer().fit(books)
     yield race("`transform`, books", lambda: ours.transform(books), lambda: theirs.transform(books))
-    yield race("`transform`, one short text", lambda: ours.transform(short[:1]), lambda: theirs.transform(short[:1]))
+    yield race(
+        "`transform`, one short text",
+        lambda: ours.transform(short[:1]),
+        lambda: theirs.transform(short[:1]),
+    )
     religions = data("corpora/religions")
     yield race(
         "`read_corpus` + `find_themes`, religions, against only counting them",
@@ -56,7 +63,9 @@ def growth():
             for subset in data("corpora/religions").iterdir():
                 for copy in range(copies):
                     shutil.copytree(
-                        subset, Path(folder, str(copies), subset.name, str(copy)), copy_function=shutil.copyfile
+                        subset,
+                        Path(folder, str(copies), subset.name, str(copy)),
+                        copy_function=shutil.copyfile,
                     )
             size = sum(path.stat().st_size for path in Path(folder, str(copies)).rglob("*.txt"))
             time, memory = alone(
@@ -68,4 +77,7 @@ def growth():
 
 def tables():
     yield table(["Text", "crosspart", "scikit-learn", "ratio"], races())
-    yield table(["`find_themes`, the religions and ten copies", "time", "peak memory over the text's size"], growth())
+    yield table(
+        ["`find_themes`, the religions and ten copies", "time", "peak memory over the text's size"],
+        growth(),
+    )

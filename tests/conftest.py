@@ -11,7 +11,12 @@ from crosspart import _core
 from crosspart.cli import main
 
 settings.register_profile(
-    "quick", max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
+    "quick",
+    max_examples=40,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
 
@@ -36,7 +41,9 @@ def run():
     """Run a command that must succeed, or with `fails`, one that must stop with that text in its last line."""
 
     def invoke(*arguments, fails=None):
-        result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+        result = CliRunner().invoke(
+            main, [str(argument) for argument in arguments], catch_exceptions=False
+        )
         if fails is None:
             assert result.exit_code == 0, result.output
         else:
@@ -54,7 +61,9 @@ def on_a_full_disk():
 
     def invoke(size, *arguments):
         code = f"from resource import *; from crosspart.cli import main; setrlimit(RLIMIT_FSIZE, [{size}] * 2); main()"
-        done = subprocess.run([sys.executable, "-B", "-c", code, *map(str, arguments)], capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-B", "-c", code, *map(str, arguments)], capture_output=True, text=True
+        )
         assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
         return done.stderr.splitlines()[-1]
 

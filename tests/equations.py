@@ -30,7 +30,9 @@ def cross_partition(p_y_x, p_x, p_w_x, p_c_x, n_iter, beta, eta, priors, smoothi
     shrink = np.where(rows_with > 0, smoothing / np.maximum(smoothing + rows_with, 1e-300), 1)
     star_c = np.ones(p_c_x.shape[1])
     for _ in range(n_iter):
-        ratio = (1 - shrink) * subset_centroids(p_y_x, p_x, p_w_x, p_c_x) / np.maximum(p_y_w, 1e-300) + shrink
+        ratio = (1 - shrink) * subset_centroids(p_y_x, p_x, p_w_x, p_c_x) / np.maximum(
+            p_y_w, 1e-300
+        ) + shrink
         logs = eta * np.einsum("w,wcy->yc", p_w, np.log(ratio))
         star_c_y = softmax(logs + np.log(star_c) * (priors in ("features", "both")), axis=1)
         star_c = p_y @ star_c_y

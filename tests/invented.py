@@ -29,7 +29,9 @@ def themed_corpus(letters=LATIN, n_themes=4, n_sentences=1500, seed=0):
             sentences.append(
                 f"{around[0]} {small[0]} {random.choice(terms[theme])}, {small[1]} {around[1]} {small[2]} {around[2]}."
             )
-        corpus[source] = [" ".join(sentences[first : first + 100]) for first in range(0, n_sentences, 100)]
+        corpus[source] = [
+            " ".join(sentences[first : first + 100]) for first in range(0, n_sentences, 100)
+        ]
     return corpus, theme_of, particles
 
 
@@ -50,7 +52,9 @@ class Writers:
 
     def known(self, n_works=3, n_words=3000):
         authors = np.repeat(np.arange(len(self.names)), n_works)
-        return [self.write(author, n_words) for author in authors], [self.names[author] for author in authors]
+        return [self.write(author, n_words) for author in authors], [
+            self.names[author] for author in authors
+        ]
 
 
 def write_folders(root, texts_by_group, encoding="utf-8"):

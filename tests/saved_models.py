@@ -67,9 +67,9 @@ def fit_models(inputs):
         ),
         "hierarchy": crosspart.anneal(clusters, X, subsets=subsets, max_clusters=3),
         "multinomial": naive_bayes.MultinomialNB(alpha=np.linspace(0.1, 2, 12)).fit(named, y),
-        "multinomial-declared": naive_bayes.MultinomialNB(class_prior=[0.1, 0.2, 0.3, 0.4]).partial_fit(
-            X, y, [*sorted(set(y)), "unseen"]
-        ),
+        "multinomial-declared": naive_bayes.MultinomialNB(
+            class_prior=[0.1, 0.2, 0.3, 0.4]
+        ).partial_fit(X, y, [*sorted(set(y)), "unseen"]),
         "bernoulli": naive_bayes.BernoulliNB(binarize=2, fit_prior=False).fit(X, y),
         "bernoulli-unbinarized": naive_bayes.BernoulliNB(binarize=None).fit(X > 2, y),
         "gaussian": naive_bayes.GaussianNB(var_smoothing=1e-3).fit(X, y),
@@ -86,7 +86,9 @@ def fit_models(inputs):
         ).fit(texts),
         "paper-features": PaperFeatures(continuous=True, normalize=True, **few).fit(texts, authors),
         "attributor": crosspart.Attributor(min_words=20).fit(texts[:4], authors[:4]),
-        "attributor-simple": crosspart.Attributor(model="simple", **few).fit(texts[:4], authors[:4]),
+        "attributor-simple": crosspart.Attributor(model="simple", **few).fit(
+            texts[:4], authors[:4]
+        ),
         "attributor-poisson": crosspart.Attributor(model="poisson", **few).fit(
             texts[:4], authors[:4]
         ),

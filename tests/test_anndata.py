@@ -60,7 +60,10 @@ def test_annotating_replaces_only_an_earlier_clustering(run, tmp_path):
     for key in "batch", "X_pca":
         run(*CLUSTER, 3, path, "--annotate", key, fails="choose another key")
     written = anndata.read_h5ad(path)
-    assert written.obs["theme"].astype(int).tolist() == json.loads(result.stdout)["results"][0]["labels"]
+    assert (
+        written.obs["theme"].astype(int).tolist()
+        == json.loads(result.stdout)["results"][0]["labels"]
+    )
     assert list(written.obs) == ["batch", "theme"]
     assert (written.X != X).nnz == 0
     assert path.stat().st_size < 2**20
@@ -69,7 +72,9 @@ def test_annotating_replaces_only_an_earlier_clustering(run, tmp_path):
 def test_a_full_disk_leaves_the_file_as_it_was(on_a_full_disk, tmp_path):
     path = saved(tmp_path)
     before = path.read_bytes()
-    assert "File too large" in on_a_full_disk(len(before) + 2000, *CLUSTER, 3, path, "--annotate", "theme")
+    assert "File too large" in on_a_full_disk(
+        len(before) + 2000, *CLUSTER, 3, path, "--annotate", "theme"
+    )
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
 
 

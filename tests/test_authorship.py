@@ -25,7 +25,8 @@ def test_verdicts_name_the_author_with_reasons(attributor):
     verdicts = attributor.attribute(QUERIES)
     assert [verdict.author for verdict in verdicts] == WRITERS.names
     assert_allclose(
-        [verdict.candidates[0].probability for verdict in verdicts], attributor.predict_proba(QUERIES).max(axis=1)
+        [verdict.candidates[0].probability for verdict in verdicts],
+        attributor.predict_proba(QUERIES).max(axis=1),
     )
     rival = WRITERS.names.index(verdicts[0].candidates[1].author)
     favoured = dict(zip(WRITERS.words, WRITERS.styles[0] > WRITERS.styles[rival], strict=True))
@@ -34,15 +35,21 @@ def test_verdicts_name_the_author_with_reasons(attributor):
 
 def test_short_and_foreign_texts_are_declined(attributor):
     foreign = invented.Writers(letters=invented.ARABIC, seed=5).write(0)
-    verdicts = attributor.attribute(["", "five words are too few", foreign, "plain English words " * 300])
-    assert [verdict.outcome for verdict in verdicts] == ["too little text"] * 2 + ["none of these"] * 2
+    verdicts = attributor.attribute(
+        ["", "five words are too few", foreign, "plain English words " * 300]
+    )
+    assert [verdict.outcome for verdict in verdicts] == ["too little text"] * 2 + [
+        "none of these"
+    ] * 2
     assert {verdict.author for verdict in verdicts} == {None}
     assert len(attributor.predict(["", foreign])) == 2
 
 
 def test_rolling_follows_a_change_of_hand(attributor):
     rolling = attributor.attribute(WRITERS.write(0, 4000) + " " + WRITERS.write(2, 4000)).rolling
-    assert [stretch.author for stretch in rolling[:6] + rolling[-6:]] == ["author0"] * 6 + ["author2"] * 6
+    assert [stretch.author for stretch in rolling[:6] + rolling[-6:]] == ["author0"] * 6 + [
+        "author2"
+    ] * 6
     assert (rolling[0].start, rolling[-1].end) == (0, 8000)
 
 
@@ -54,16 +61,29 @@ def test_typography_and_vowel_signs_do_not_matter(attributor):
 
 
 @pytest.mark.parametrize(
-    "amounts", [[(1, 6000)] * 4, [(30, 4000), (2, 1500), (1, 2000), (3, 3000)], [(400, 60)] * 4, [(1, 900)] * 4]
+    "amounts",
+    [
+        [(1, 6000)] * 4,
+        [(30, 4000), (2, 1500), (1, 2000), (3, 3000)],
+        [(400, 60)] * 4,
+        [(1, 900)] * 4,
+    ],
 )
 def test_any_shape_of_known_text(amounts):
     writers = invented.Writers()
     known = [
-        (writers.write(author, size), author) for author, (count, size) in enumerate(amounts) for _ in range(count)
+        (writers.write(author, size), author)
+        for author, (count, size) in enumerate(amounts)
+        for _ in range(count)
     ]
     model = Attributor().fit(*zip(*known, strict=True))
     for size in 800, 20_000:
-        assert model.score([writers.write(author, size) for author in list(range(4)) * 3], list(range(4)) * 3) >= 0.9
+        assert (
+            model.score(
+                [writers.write(author, size) for author in list(range(4)) * 3], list(range(4)) * 3
+            )
+            >= 0.9
+        )
 
 
 def test_too_few_candidates_or_words():
@@ -84,9 +104,15 @@ def test_the_papers_models_are_right_more_often_than_chance(model):
 def test_the_papers_features():
     assert {len(set(words)) for words in FUNCTION_WORDS.values()} == {164}
     assert PaperFeatures().fit_transform(TEXTS, AUTHORS).shape == (12, 374)
-    features = PaperFeatures(function_words="arabic", selection="frequency", continuous=True).fit(TEXTS)
+    features = PaperFeatures(function_words="arabic", selection="frequency", continuous=True).fit(
+        TEXTS
+    )
     row = dict(
-        zip(features.get_feature_names_out(), features.transform(["في كتـــاب، في بيت؟\n\nنعم."])[0], strict=True)
+        zip(
+            features.get_feature_names_out(),
+            features.transform(["في كتـــاب، في بيت؟\n\nنعم."])[0],
+            strict=True,
+        )
     )
     expected = {
         "tatweel characters": 3,
@@ -109,7 +135,9 @@ def test_the_papers_features():
 def test_stemming_runs_once_a_word_inside_a_pipeline():
     seen = []
     pipeline = make_pipeline(
-        ArabicPreprocessor(stem=lambda word: seen.append(word) or word), PaperFeatures(), MultinomialNB()
+        ArabicPreprocessor(stem=lambda word: seen.append(word) or word),
+        PaperFeatures(),
+        MultinomialNB(),
     )
     assert pipeline.fit(TEXTS, AUTHORS) and len(seen) == len(set(seen))
     assert list(pipeline.predict(QUERIES)) == WRITERS.names
@@ -128,7 +156,9 @@ def test_evaluation_holds_out_works_and_names_an_author_with_one():
 
 def test_only_shuffled_folds_reward_recognising_works():
     texts = [WRITERS.write(0, 4000) for _ in range(12)]  # one hand under four names
-    by_works, shuffled = (evaluate(texts, AUTHORS, protocol=name, chunk_words=500) for name in ("works", "shuffled"))
+    by_works, shuffled = (
+        evaluate(texts, AUTHORS, protocol=name, chunk_words=500) for name in ("works", "shuffled")
+    )
     assert by_works.accuracy < 0.55
     assert shuffled.accuracy > 0.8
     assert "recognising works" in str(shuffled)
@@ -136,7 +166,9 @@ def test_only_shuffled_folds_reward_recognising_works():
 
 def test_a_misread_text_favours_nobody():
     writers = invented.Writers(letters=invented.ARABIC)
-    model = Attributor().fit({name: [writers.write(a) for _ in range(3)] for a, name in enumerate(writers.names)})
+    model = Attributor().fit(
+        {name: [writers.write(a) for _ in range(3)] for a, name in enumerate(writers.names)}
+    )
     text = writers.write(1)
     misread = text.encode("cp1256").decode("latin-1")
     assert [(verdict.author, verdict.foreign) for verdict in model.attribute([text, misread])] == [

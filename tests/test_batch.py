@@ -18,7 +18,9 @@ MATRICES, SUBSETS = zip(*PROBLEMS, strict=True)
 
 def assert_as_single_fits(models):
     for model, (X, subsets) in zip(models, PROBLEMS, strict=True):
-        assert_array_equal(model.membership_, CrossPartition(3, random_state=0).fit(X, subsets=subsets).membership_)
+        assert_array_equal(
+            model.membership_, CrossPartition(3, random_state=0).fit(X, subsets=subsets).membership_
+        )
 
 
 def test_a_batch_has_the_bits_of_single_fits():
@@ -36,7 +38,9 @@ def test_an_endless_source_is_read_only_a_little_ahead():
 
 def test_a_bad_problem_is_named_and_the_rest_are_kept():
     with pytest.raises(BatchError, match=r"'broken'.*Negative") as caught:
-        fit_many(MODEL, {"first": PROBLEMS[0], "broken": (-MATRICES[1], SUBSETS[1]), "last": PROBLEMS[2]})
+        fit_many(
+            MODEL, {"first": PROBLEMS[0], "broken": (-MATRICES[1], SUBSETS[1]), "last": PROBLEMS[2]}
+        )
     assert [hasattr(result, "labels_") for result in caught.value.results] == [True, False, True]
     with pytest.raises(ValueError, match="subsets ran out"):
         fit_many(MODEL, MATRICES, subsets=SUBSETS[:3])
@@ -55,8 +59,12 @@ def test_a_generator_may_refill_the_arrays_it_yields(n_threads):
 
 def test_a_sweep_prepares_once(monkeypatch):
     calls, prepare = [], kernels.prepare
-    monkeypatch.setattr(kernels, "prepare", lambda *given, **named: calls.append(1) or prepare(*given, **named))
-    models = fit_many([CrossPartition(k, random_state=k) for k in (2, 3, 3)], MATRICES[0], subsets=SUBSETS[0])
+    monkeypatch.setattr(
+        kernels, "prepare", lambda *given, **named: calls.append(1) or prepare(*given, **named)
+    )
+    models = fit_many(
+        [CrossPartition(k, random_state=k) for k in (2, 3, 3)], MATRICES[0], subsets=SUBSETS[0]
+    )
     assert [model.n_distinct_ for model in models] == [2, 3, 3]
     assert len(calls) == 1
 
@@ -64,7 +72,12 @@ def test_a_sweep_prepares_once(monkeypatch):
 @pytest.fixture(scope="module")
 def client():
     distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         yield client
 
@@ -80,7 +93,8 @@ def test_a_batch_on_a_cluster(client):
 
 
 @pytest.mark.parametrize(
-    "model", [CrossPartition(5), CrossPartition(5, priors="both"), InformationBottleneck(5, gamma=0.4)]
+    "model",
+    [CrossPartition(5), CrossPartition(5, priors="both"), InformationBottleneck(5, gamma=0.4)],
 )
 def test_blocks_give_the_local_fit(client, model):
     X, subsets, _ = make_documents(3000, random_state=1)
@@ -96,7 +110,9 @@ def test_blocks_give_the_local_fit(client, model):
 def test_blocks_with_soft_subsets_or_bad_rows(client):
     X, subsets, _ = make_documents(3000, random_state=1)
     soft = 0.8 * np.eye(3)[subsets] + 0.2 * np.eye(3)[np.arange(3000) % 3]
-    local, spread = (CrossPartition(5, random_state=0).fit(one, subsets=soft) for one in (X, in_blocks(X)))
+    local, spread = (
+        CrossPartition(5, random_state=0).fit(one, subsets=soft) for one in (X, in_blocks(X))
+    )
     assert_allclose(spread.membership_, local.membership_, atol=1e-3)
     X.data[-1] = -1
     with pytest.raises(ValueError, match=r"counting from row 2100: Negative.*row 899"):
@@ -123,4 +139,6 @@ def test_naive_bayes_merges_blocks(client):
     X, subsets, themes = make_documents(3000, random_state=1)
     for model, arguments in (GaussianNB(), {}), (GeometricNB(), {"subsets": subsets}):
         expected = model.fit(X, themes, **arguments).predict_proba(X)
-        assert_allclose(model.fit(in_blocks(X), themes, **arguments).predict_proba(X), expected, atol=1e-6)
+        assert_allclose(
+            model.fit(in_blocks(X), themes, **arguments).predict_proba(X), expected, atol=1e-6
+        )

@@ -21,7 +21,11 @@ def test_the_published_synthetic_design(sizes, least):
     scores = []
     for seed in range(200):
         X, subsets, themes = make_masked(sizes, seed)
-        scores.append(matched_accuracy(themes, CrossPartition(5, random_state=seed).fit_predict(X, subsets=subsets)))
+        scores.append(
+            matched_accuracy(
+                themes, CrossPartition(5, random_state=seed).fit_predict(X, subsets=subsets)
+            )
+        )
     assert np.mean(scores) >= least
 
 
@@ -39,7 +43,13 @@ def test_defaults_find_the_themes_and_converge(build, priors, k):
 
 def test_the_bottleneck_finds_the_sources_unless_told_them():
     assert ami(SUBSETS, InformationBottleneck(3, random_state=0).fit_predict(X)) > 0.95
-    assert ami(SUBSETS, InformationBottleneck(5, gamma=0.5, random_state=0).fit_predict(X, subsets=SUBSETS)) < 0.1
+    assert (
+        ami(
+            SUBSETS,
+            InformationBottleneck(5, gamma=0.5, random_state=0).fit_predict(X, subsets=SUBSETS),
+        )
+        < 0.1
+    )
 
 
 def test_a_theme_is_not_forced_on_a_subset_that_lacks_it():
@@ -57,14 +67,18 @@ def test_an_unfinished_fit_says_so():
 
 
 def test_restarts_keep_the_closest_fit():
-    one, five = (CrossPartition(9, n_init=n, random_state=0).fit(X, subsets=SUBSETS) for n in (1, 5))
+    one, five = (
+        CrossPartition(9, n_init=n, random_state=0).fit(X, subsets=SUBSETS) for n in (1, 5)
+    )
     assert five.score_ >= one.score_
     mean_kl = [(model.transform(X) * model.membership_).sum(axis=1).mean() for model in (one, five)]
     assert mean_kl[0] - mean_kl[1] == pytest.approx(five.score_ - one.score_, abs=1e-4)
 
 
 def test_a_thousand_subsets():
-    X, subsets, themes = make_documents(20_000, 3000, 4, 1000, length=40, subset_share=0.1, random_state=0)
+    X, subsets, themes = make_documents(
+        20_000, 3000, 4, 1000, length=40, subset_share=0.1, random_state=0
+    )
     assert ami(themes, CrossPartition(4, random_state=0).fit_predict(X, subsets=subsets)) > 0.8
 
 
@@ -76,7 +90,11 @@ def test_pipeline_clone_and_pickle():
 
 def test_annealing_gives_a_soft_hierarchy():
     hierarchy = anneal(CrossPartition(random_state=0), X, subsets=SUBSETS, max_clusters=7)
-    assert [model.membership_.shape[1] for model in hierarchy.values()] == list(hierarchy) == [2, 3, 4, 5, 6, 7]
+    assert (
+        [model.membership_.shape[1] for model in hierarchy.values()]
+        == list(hierarchy)
+        == [2, 3, 4, 5, 6, 7]
+    )
     assert ami(THEMES, hierarchy[5].labels_) > 0.97
     assert hierarchy.shares(5).shape == (5, 4)
     assert_allclose(hierarchy.shares(7, 2).sum(axis=1), 1)
@@ -89,6 +107,9 @@ def test_stability_finds_the_planted_number():
         k = 3 + seed % 6
         X, subsets, _ = make_documents(80 * k, n_themes=k, random_state=seed)
         found += (
-            choose_n_clusters(CrossPartition(random_state=seed), X, subsets=subsets, max_clusters=12).n_clusters == k
+            choose_n_clusters(
+                CrossPartition(random_state=seed), X, subsets=subsets, max_clusters=12
+            ).n_clusters
+            == k
         )
     assert found >= 9

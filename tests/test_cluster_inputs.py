@@ -40,8 +40,20 @@ def untidy():
 
 MODELS = [CrossPartition, MultinomialNB, BernoulliNB, GaussianNB, PoissonNB, GeometricNB]
 FORMS = [
-    *(form(C) for form in (sparse.csc_array, sparse.coo_matrix, sparse.lil_array, pd.DataFrame, np.asfortranarray)),
-    *(C.astype(kind) for kind in ("i1", "i2", "i4", "u1", "u2", "u4", "u8", "f2", "f4", ">f8", object)),
+    *(
+        form(C)
+        for form in (
+            sparse.csc_array,
+            sparse.coo_matrix,
+            sparse.lil_array,
+            pd.DataFrame,
+            np.asfortranarray,
+        )
+    ),
+    *(
+        C.astype(kind)
+        for kind in ("i1", "i2", "i4", "u1", "u2", "u4", "u8", "f2", "f4", ">f8", object)
+    ),
     *(sparse.csr_array(C.astype(kind)) for kind in ("u1", "i2", "f4", "f8")),
     wide_indices(),
     untidy(),
@@ -133,7 +145,9 @@ def test_bad_settings_are_named(setting):
 def test_empty_rows_get_the_prior_and_change_nothing():
     plain = CrossPartition(2, random_state=0).fit(C, subsets=SUBSETS)
     with pytest.warns(UserWarning, match="2 rows of X are empty"):
-        model = CrossPartition(2, random_state=0).fit(np.insert(C, [0, 2], 0, axis=0), subsets=[0, 0, 1, 1, 0, 1])
+        model = CrossPartition(2, random_state=0).fit(
+            np.insert(C, [0, 2], 0, axis=0), subsets=[0, 0, 1, 1, 0, 1]
+        )
     assert_array_equal(model.empty_rows_, [0, 3])
     assert_array_equal(model.membership_[[1, 2, 4, 5]], plain.membership_)
     assert_allclose(model.membership_[0], plain.membership_.mean(axis=0), atol=1e-6)
@@ -141,14 +155,20 @@ def test_empty_rows_get_the_prior_and_change_nothing():
 
 def test_weightless_rows_are_placed_but_shape_nothing():
     X = np.vstack([C, [9, 1, 0, 0]])
-    model = CrossPartition(2, random_state=0).fit(X, subsets=[*SUBSETS, 0], sample_weight=[5, 5, 5, 5, 0])
-    assert_array_equal(model.membership_[:4], CrossPartition(2, random_state=0).fit(C, subsets=SUBSETS).membership_)
+    model = CrossPartition(2, random_state=0).fit(
+        X, subsets=[*SUBSETS, 0], sample_weight=[5, 5, 5, 5, 0]
+    )
+    assert_array_equal(
+        model.membership_[:4], CrossPartition(2, random_state=0).fit(C, subsets=SUBSETS).membership_
+    )
     assert model.labels_[4] == model.labels_[0]
 
 
 def test_more_clusters_than_distinct_rows():
     with pytest.warns(ConvergenceWarning, match="only 2 distinct"):
-        model = CrossPartition(3, random_state=0).fit([[1, 0], [1, 0], [0, 1], [0, 1]], subsets=SUBSETS)
+        model = CrossPartition(3, random_state=0).fit(
+            [[1, 0], [1, 0], [0, 1], [0, 1]], subsets=SUBSETS
+        )
     assert model.n_distinct_ == 2
     assert np.isfinite(model.membership_).all()
 
@@ -172,9 +192,17 @@ def test_float_types_mix_and_columns_are_counted():
 def test_memberships_are_always_probabilities(X, k, beta, priors, weighting, smoothing):
     X[:, 0] = 1
     settings = {"beta": beta, "weighting": weighting, "smoothing": smoothing, "random_state": 0}
-    for model in CrossPartition(k, priors=priors, **settings), InformationBottleneck(k, gamma=0.3, **settings):
+    for model in (
+        CrossPartition(k, priors=priors, **settings),
+        InformationBottleneck(k, gamma=0.3, **settings),
+    ):
         model.fit(X, subsets=np.arange(8) % 3)
-        for table in model.membership_, model.predict_proba(X), model.cluster_centers_, model.feature_membership_:
+        for table in (
+            model.membership_,
+            model.predict_proba(X),
+            model.cluster_centers_,
+            model.feature_membership_,
+        ):
             assert (table >= 0).all()
             assert_allclose(table.sum(axis=1), 1)
         assert np.isfinite(model.transform(X)).all()

@@ -44,12 +44,21 @@ def test_every_format_gives_the_same_clusters(run, tmp_path):
         tmp_path / "out",
     )
     listed = run(
-        "cluster", tmp_path / "m.mtx", tmp_path / "bare.tsv", "--subsets", tmp_path / "labels.txt", "-k", 3, "--json"
+        "cluster",
+        tmp_path / "m.mtx",
+        tmp_path / "bare.tsv",
+        "--subsets",
+        tmp_path / "labels.txt",
+        "-k",
+        3,
+        "--json",
     )
     first, *rest = labels_of(named) + labels_of(listed)
     assert matched_accuracy(THEMES, first) > 0.97
     assert rest == [first] * 3
-    assert [pd.read_csv(path).cluster.tolist() for path in (tmp_path / "out").glob("*.labels.csv")] == [first] * 2
+    assert [
+        pd.read_csv(path).cluster.tolist() for path in (tmp_path / "out").glob("*.labels.csv")
+    ] == [first] * 2
 
 
 def test_a_saved_clustering_is_applied(run, tmp_path):
@@ -61,21 +70,43 @@ def test_a_saved_clustering_is_applied(run, tmp_path):
 
 
 def test_a_bad_matrix_does_not_cost_the_others(run, tmp_path):
-    paths = [save_matrix(tmp_path / "a.npz"), save_matrix(tmp_path / "b.npz", -X), save_matrix(tmp_path / "c.npz")]
-    result = run("cluster", *paths, "--subsets", "source", "-k", 3, "-o", tmp_path, fails="1 of 3 matrices failed")
+    paths = [
+        save_matrix(tmp_path / "a.npz"),
+        save_matrix(tmp_path / "b.npz", -X),
+        save_matrix(tmp_path / "c.npz"),
+    ]
+    result = run(
+        "cluster",
+        *paths,
+        "--subsets",
+        "source",
+        "-k",
+        3,
+        "-o",
+        tmp_path,
+        fails="1 of 3 matrices failed",
+    )
     assert "b.npz: Negative" in result.stderr
     assert sorted(path.name for path in tmp_path.glob("*.json")) == ["a.json", "c.json"]
-    assert "2 kept" in run("cluster", *paths[::2], "--subsets", "source", "-k", 3, "-o", tmp_path).stderr
-    assert "kept" not in run("cluster", *paths[::2], "--subsets", "source", "-k", 2, "-o", tmp_path).stderr
+    assert (
+        "2 kept"
+        in run("cluster", *paths[::2], "--subsets", "source", "-k", 3, "-o", tmp_path).stderr
+    )
+    assert (
+        "kept"
+        not in run("cluster", *paths[::2], "--subsets", "source", "-k", 2, "-o", tmp_path).stderr
+    )
 
 
 def test_a_killed_batch_resumes_to_the_same_results(run, tmp_path):
     paths = [
-        save_matrix(tmp_path / f"{seed}.npz", *make_documents(300, 300, random_state=seed)[:2]) for seed in range(60)
+        save_matrix(tmp_path / f"{seed}.npz", *make_documents(300, 300, random_state=seed)[:2])
+        for seed in range(60)
     ]
     arguments = ["cluster", *map(str, paths), "--subsets", "source", "-k", "5", "--json"]
     with subprocess.Popen(
-        [sys.executable, "-m", "crosspart", *arguments, "-o", tmp_path / "out"], stdout=subprocess.DEVNULL
+        [sys.executable, "-m", "crosspart", *arguments, "-o", tmp_path / "out"],
+        stdout=subprocess.DEVNULL,
     ) as process:
         while process.poll() is None and not (tmp_path / "out" / "2.json").exists():
             time.sleep(0.002)
@@ -106,36 +137,74 @@ def test_themes(run, tmp_path):
     options = ["--analogues", f"north:{term}", "--reference", tmp_path / "expert.csv"]
     result = json.loads(
         run(
-            "themes", folder, "-k", 4, "--json", "-o", tmp_path / "out", "--save-model", tmp_path / "m", *options
+            "themes",
+            folder,
+            "-k",
+            4,
+            "--json",
+            "-o",
+            tmp_path / "out",
+            "--save-model",
+            tmp_path / "m",
+            *options,
         ).stdout
     )
-    members = [(member["subset"], member["name"]) for theme in result["themes"] for member in theme["members"]]
+    members = [
+        (member["subset"], member["name"])
+        for theme in result["themes"]
+        for member in theme["members"]
+    ]
     assert len(members) == len(set(members)) == len(pd.read_csv(tmp_path / "out" / "members.csv"))
     assert result["jaccard"]["4"] == 1
-    assert f"Counterparts of north:{term}" in run("themes", "--model", tmp_path / "m", *options).stdout
-    assert len(json.loads(run("themes", folder, "--model", tmp_path / "m", "--json").stdout)["texts"]) == 45
+    assert (
+        f"Counterparts of north:{term}" in run("themes", "--model", tmp_path / "m", *options).stdout
+    )
+    assert (
+        len(json.loads(run("themes", folder, "--model", tmp_path / "m", "--json").stdout)["texts"])
+        == 45
+    )
 
 
 def test_attribute_and_evaluate(run, tmp_path):
     writers = invented.Writers(letters=invented.ARABIC)
     known = invented.write_folders(
-        tmp_path / "known", {name: [writers.write(a) for _ in range(3)] for a, name in enumerate(writers.names)}
+        tmp_path / "known",
+        {name: [writers.write(a) for _ in range(3)] for a, name in enumerate(writers.names)},
     )
-    queries = invented.write_folders(tmp_path, {"queries": [writers.write(2), ""]}, "cp1256") / "queries"
+    queries = (
+        invented.write_folders(tmp_path, {"queries": [writers.write(2), ""]}, "cp1256") / "queries"
+    )
     run("attribute", known, queries, fails="--text-encoding")
-    run("attribute", known, queries / "00.txt", "--encoding", "cp1256", fails="--text-encoding to the TEXT files alone")
+    run(
+        "attribute",
+        known,
+        queries / "00.txt",
+        "--encoding",
+        "cp1256",
+        fails="--text-encoding to the TEXT files alone",
+    )
     options = [queries, "--text-encoding", "cp1256", "--json"]
-    result = run("attribute", known, *options, "--save-model", tmp_path / "m", "-o", tmp_path / "out")
+    result = run(
+        "attribute", known, *options, "--save-model", tmp_path / "m", "-o", tmp_path / "out"
+    )
     assert [(text["name"], text["author"]) for text in json.loads(result.stdout)["texts"]] == [
         ("00.txt", "author2"),
         ("01.txt", None),
     ]
     assert run("attribute", "--model", tmp_path / "m", *options).stdout == result.stdout
-    result = json.loads(run("evaluate", known, "--json", "--chunk-words", 1000, "-o", tmp_path / "out").stdout)
-    assert (result["accuracy"], result["authors"], np.sum(result["confusion"])) == (1, writers.names, 36)
+    result = json.loads(
+        run("evaluate", known, "--json", "--chunk-words", 1000, "-o", tmp_path / "out").stdout
+    )
+    assert (result["accuracy"], result["authors"], np.sum(result["confusion"])) == (
+        1,
+        writers.names,
+        36,
+    )
     assert (
         "recognising works"
-        in run("evaluate", known, "--protocol", "shuffled", "--method", "poisson", "--chunk-words", 500).stdout
+        in run(
+            "evaluate", known, "--protocol", "shuffled", "--method", "poisson", "--chunk-words", 500
+        ).stdout
     )
 
 
@@ -149,7 +218,15 @@ def test_info_and_demos(run):
 
 
 def test_a_full_disk_leaves_the_earlier_results_whole(run, on_a_full_disk, tmp_path):
-    arguments = ["cluster", save_matrix(tmp_path / "m.npz"), "--subsets", "source", "-o", tmp_path / "out", "-k"]
+    arguments = [
+        "cluster",
+        save_matrix(tmp_path / "m.npz"),
+        "--subsets",
+        "source",
+        "-o",
+        tmp_path / "out",
+        "-k",
+    ]
     run(*arguments, 2)
     before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
     assert "memberships.csv: File too large" in on_a_full_disk(5000, *arguments, 12)

@@ -3,7 +3,7 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from crosspart import CrossPartition, InformationBottleneck, naive_bayes
-from crosspart.kernels.matrix import as_matrix
+from crosspart._utils.matrix import as_matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -12,7 +12,9 @@ class WithSubsets(CrossPartition):
     """The checks cannot pass subsets, so this supplies them."""
 
     def fit(self, X, y=None, sample_weight=None, subsets=None):
-        return super().fit(X, subsets=np.arange(as_matrix(X).shape[0]) % 2, sample_weight=sample_weight)
+        return super().fit(
+            X, subsets=np.arange(as_matrix(X).shape[0]) % 2, sample_weight=sample_weight
+        )
 
 
 def expected_failures(estimator):

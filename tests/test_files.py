@@ -127,17 +127,23 @@ GRID = np.random.default_rng(0).poisson(2, (8, 4))
 )
 def test_only_the_counts_are_counted(tmp_path, header, before, after, separator):
     lines = [
-        (before + separator.join(map(str, row)) + after).format(n=n, total=row.sum()) for n, row in enumerate(GRID)
+        (before + separator.join(map(str, row)) + after).format(n=n, total=row.sum())
+        for n, row in enumerate(GRID)
     ]
     assert_array_equal(read_matrix(write(tmp_path, "m.csv", "\n".join([header, *lines]))).X, GRID)
 
 
 @pytest.mark.parametrize("scale", [1, 1e-12])
 def test_words_that_could_head_ids_stay_features(tmp_path, scale):
-    counts = pd.DataFrame(np.arange(40).reshape(10, 4) ** 2 * scale, columns=["the", "no", "name", "x"])
+    counts = pd.DataFrame(
+        np.arange(40).reshape(10, 4) ** 2 * scale, columns=["the", "no", "name", "x"]
+    )
     counts.to_csv(tmp_path / "m.csv")
     assert_array_equal(read_matrix(tmp_path / "m.csv").X, counts)
-    assert read_matrix(write(tmp_path, "m.csv", "x,y,z\n1,0,0\n0,1,0\n0,0,1\n1,1,1")).X.shape == (4, 3)
+    assert read_matrix(write(tmp_path, "m.csv", "x,y,z\n1,0,0\n0,1,0\n0,0,1\n1,1,1")).X.shape == (
+        4,
+        3,
+    )
 
 
 def test_joined_files_with_years_for_a_header(tmp_path):
@@ -185,7 +191,9 @@ def test_terms_that_look_like_something_else(tmp_path, text, terms):
     assert read_terms(write(tmp_path, "t.txt", text)) == terms
 
 
-@pytest.mark.parametrize(("rows", "message"), [("god,A\ngod,B", "line 3"), ("god,A\nsoul,a", "only in case")])
+@pytest.mark.parametrize(
+    ("rows", "message"), [("god,A\ngod,B", "line 3"), ("god,A\nsoul,a", "only in case")]
+)
 def test_a_reference_must_agree_with_itself(tmp_path, rows, message):
     with pytest.raises(ValueError, match=message):
         read_reference(write(tmp_path, "r.csv", f"term,cluster\n{rows}"))
@@ -218,7 +226,9 @@ def test_flat_folders(tmp_path):
         read_corpus(tmp_path)
 
 
-@pytest.mark.parametrize(("encoding", "text"), [("cp1256", "كتاب جميل"), ("cp1252", "café"), ("utf-16-le", "plain")])
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("cp1256", "كتاب جميل"), ("cp1252", "café"), ("utf-16-le", "plain")]
+)
 def test_other_encodings_must_be_named(tmp_path, encoding, text):
     write(tmp_path, "Ann/old.txt", text, encoding)
     with pytest.raises(ValueError, match=r"old\.txt.*--encoding"):
@@ -228,21 +238,30 @@ def test_other_encodings_must_be_named(tmp_path, encoding, text):
 
 def test_tables_of_texts(tmp_path):
     texts = ['one; "two"\nthree, four', "long " * 50_000]
-    table = write(tmp_path, "t.csv", f'Letters\nAuthor;Text\nAnn;"one; ""two""\nthree, four"\n;\nBo;{texts[1]}\n')
-    lines = "\n".join(json.dumps({"who": who, "text": text}) for who, text in zip(["Ann", "Bo"], texts, strict=True))
+    table = write(
+        tmp_path,
+        "t.csv",
+        f'Letters\nAuthor;Text\nAnn;"one; ""two""\nthree, four"\n;\nBo;{texts[1]}\n',
+    )
+    lines = "\n".join(
+        json.dumps({"who": who, "text": text})
+        for who, text in zip(["Ann", "Bo"], texts, strict=True)
+    )
     assert dict(read_corpus(table)) == {"Ann": texts[:1], "Bo": texts[1:]}
     assert read_corpus(write(tmp_path, "t.jsonl", lines), subset_column="who").texts == texts
     with pytest.raises(ValueError, match="--subset-column"):
         read_corpus(tmp_path / "t.jsonl")
-    assert read_corpus(write(tmp_path, "q.tsv", 'subset\ttext\nAnn\t"Go," she said\nBo\t"Why\n')).texts == [
-        '"Go," she said',
-        '"Why',
-    ]
+    assert read_corpus(
+        write(tmp_path, "q.tsv", 'subset\ttext\nAnn\t"Go," she said\nBo\t"Why\n')
+    ).texts == ['"Go," she said', '"Why']
 
 
 def test_the_columns_of_a_table_of_texts(tmp_path):
     path = write(
-        tmp_path, "t.txt", 'source\tauthor\tbook\tpoem\ttext\nweb\tAnn\tOne\tx\t"Go\nweb\tBo\tTwo\ty\thome"\n', "utf-16"
+        tmp_path,
+        "t.txt",
+        'source\tauthor\tbook\tpoem\ttext\nweb\tAnn\tOne\tx\t"Go\nweb\tBo\tTwo\ty\thome"\n',
+        "utf-16",
     )
     assert read_corpus(path).documents == [("Ann", "One", '"Go'), ("Bo", "Two", 'home"')]
     assert read_corpus(path, name_column="poem").only("bo").names == ["y"]
@@ -283,26 +302,41 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, error):
 
     old = write(tmp_path, "out.csv", "old")
     with pytest.raises(type(error)):
-        writing.replace_files({old: writing.text_file("new"), tmp_path / "b.csv": writing.csv_file("ab", rows())})
+        writing.replace_files(
+            {old: writing.text_file("new"), tmp_path / "b.csv": writing.csv_file("ab", rows())}
+        )
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "old")]
 
 
 def test_text_never_becomes_a_formula(tmp_path):
     writing.csv_file(["=a"], [["=1+1"], ["@x"], [-1], ["plain"]])(tmp_path / "out.csv")
-    assert (tmp_path / "out.csv").read_text("utf-8-sig").split() == ["'=a", "'=1+1", "'@x", "-1", "plain"]
+    assert (tmp_path / "out.csv").read_text("utf-8-sig").split() == [
+        "'=a",
+        "'=1+1",
+        "'@x",
+        "-1",
+        "plain",
+    ]
 
 
 CELLS = st.sampled_from(
-    ["0", "7", "12", "1.5", "0.1", "3.", "1e3", "2.500000000000000001e-01", "12345678901234567"] * 30
+    ["0", "7", "12", "1.5", "0.1", "3.", "1e3", "2.500000000000000001e-01", "12345678901234567"]
+    * 30
     + ["", " 4", "-1", "x", '"5"', "1e999", "1,5", "1.2.3", "1e"]
 )
 NAMES = st.sampled_from(
-    ["Ann", "é", "كتاب", "\U0001f600", '"a, b"', "01"] * 20 + ['"a""b"', 'a"b', '"a\nb"', " c", "Total"]
+    ["Ann", "é", "كتاب", "\U0001f600", '"a, b"', "01"] * 20
+    + ['"a""b"', 'a"b', '"a\nb"', " c", "Total"]
 )
 
 
 @settings(max_examples=300)
-@given(st.data(), st.sampled_from(",;\t "), st.sampled_from(["\n", "\r\n", "\r"]), st.sampled_from(["", "\n", "\n\n"]))
+@given(
+    st.data(),
+    st.sampled_from(",;\t "),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["", "\n", "\n\n"]),
+)
 def test_the_quick_reader_agrees_with_the_general_one(data, separator, line_end, ending):
     rows = [["name", "a", "source", "b"], *([f"r{n}", str(n % 3), "x", "2"] for n in range(12))]
     rows += data.draw(st.lists(st.tuples(NAMES, CELLS, NAMES, CELLS), max_size=4))

@@ -28,7 +28,11 @@ needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="fork is safe on
 
 def python(code, **environment):
     done = subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True, timeout=300
+        [sys.executable, "-c", code],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
@@ -39,9 +43,12 @@ def test_the_thread_count_changes_no_bit(build):
     weights = np.random.default_rng(0).random(40_000)
 
     def results(n_threads):
-        model = CrossPartition(3, random_state=0, n_threads=n_threads).fit(X, subsets=subsets, sample_weight=weights)
+        model = CrossPartition(3, random_state=0, n_threads=n_threads).fit(
+            X, subsets=subsets, sample_weight=weights
+        )
         bayes = [
-            kind(n_threads=n_threads).fit(X, themes, weights).predict_proba(X) for kind in (MultinomialNB, GaussianNB)
+            kind(n_threads=n_threads).fit(X, themes, weights).predict_proba(X)
+            for kind in (MultinomialNB, GaussianNB)
         ]
         return [model.membership_, model.cluster_centers_, model.transform(X), *bayes]
 
@@ -63,9 +70,16 @@ def test_python_threads_and_joblib_workers():
 
 
 @needs_fork
-@pytest.mark.parametrize("in_parent", ["fit()", "from sklearn.cluster import KMeans; KMeans(3).fit(X)"])
+@pytest.mark.parametrize(
+    "in_parent", ["fit()", "from sklearn.cluster import KMeans; KMeans(3).fit(X)"]
+)
 def test_a_forked_child_finishes(in_parent):
-    assert python(f"{SETUP}{in_parent}\nif not os.fork(): os._exit(fit().n_distinct)\nprint(os.wait()[1] >> 8)") == "5"
+    assert (
+        python(
+            f"{SETUP}{in_parent}\nif not os.fork(): os._exit(fit().n_distinct)\nprint(os.wait()[1] >> 8)"
+        )
+        == "5"
+    )
 
 
 @pytest.mark.parametrize(
@@ -88,8 +102,16 @@ except KeyboardInterrupt: print("stopped")
 def test_thread_limits_are_obeyed():
     with threadpool_limits(1):
         assert kernels.thread_count() == 1
-    assert python("from crosspart import kernels; print(kernels.thread_count())", OMP_NUM_THREADS="1") == "1"
-    assert python("from crosspart import kernels; print(kernels.thread_count())", LOKY_MAX_CPU_COUNT="1") == "1"
+    assert (
+        python("from crosspart import kernels; print(kernels.thread_count())", OMP_NUM_THREADS="1")
+        == "1"
+    )
+    assert (
+        python(
+            "from crosspart import kernels; print(kernels.thread_count())", LOKY_MAX_CPU_COUNT="1"
+        )
+        == "1"
+    )
 
 
 def test_the_kernels_change_nothing_and_need_no_scikit_learn():
@@ -107,6 +129,9 @@ print(state() == before, "sklearn" in sys.modules)
 
 def test_the_build_can_be_chosen():
     assert (
-        python("from crosspart import kernels; print(kernels.build_info()['build'])", CROSSPART_ISA="baseline")
+        python(
+            "from crosspart import kernels; print(kernels.build_info()['build'])",
+            CROSSPART_ISA="baseline",
+        )
         == "baseline"
     )

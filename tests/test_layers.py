@@ -19,5 +19,9 @@ def test_layers_import_only_downward():
     root = Path(crosspart.__file__).parent
     for path in root.rglob("*.py"):
         own = path.relative_to(root).parts[0].removesuffix(".py")
-        for name in re.findall(r"from crosspart(?:\.| import )(\w+)", path.read_text("utf-8")) if own in level else ():
+        for name in (
+            re.findall(r"from crosspart(?:\.| import )(\w+)", path.read_text("utf-8"))
+            if own in level
+            else ()
+        ):
             assert name == own or level[name] < level[own], f"{path} imports {name}"

@@ -15,7 +15,9 @@ from crosspart.metrics import matched_accuracy
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
-    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```python" in page.read_text("utf-8")
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if "```python" in page.read_text("utf-8")
 ]
 
 
@@ -30,7 +32,8 @@ def folder(tmp_path, monkeypatch):
     invented.write_folders(tmp_path / "religions", corpus)
     writers = invented.Writers(letters=invented.ARABIC)
     invented.write_folders(
-        tmp_path / "known", {name: [writers.write(a) for _ in range(3)] for a, name in enumerate(writers.names)}
+        tmp_path / "known",
+        {name: [writers.write(a) for _ in range(3)] for a, name in enumerate(writers.names)},
     )
     letter = writers.write(1)
     (tmp_path / "letter.txt").write_text(letter, "utf-8")

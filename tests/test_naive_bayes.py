@@ -26,7 +26,11 @@ MODELS = [
 def case(n_classes=3, n_rows=200, n_columns=6):
     random = np.random.default_rng(n_classes)
     y = random.permutation(np.arange(n_rows) % n_classes)
-    return random.poisson(random.uniform(0.5, 3, (n_classes, n_columns))[y]), y, random.uniform(0.1, 3, n_rows)
+    return (
+        random.poisson(random.uniform(0.5, 3, (n_classes, n_columns))[y]),
+        y,
+        random.uniform(0.1, 3, n_rows),
+    )
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 9, 21, 50])
@@ -42,11 +46,16 @@ def case(n_classes=3, n_rows=200, n_columns=6):
 )
 def test_against_scikit_learn(build, name, settings, form, n_classes):
     X, y, weights = case(n_classes, n_columns=40)
-    ours, theirs = (getattr(module, name)(**settings).fit(form(X), y.astype(str), weights) for module in (nb, peer))
+    ours, theirs = (
+        getattr(module, name)(**settings).fit(form(X), y.astype(str), weights)
+        for module in (nb, peer)
+    )
     for attribute in "feature_count_", "feature_log_prob_", "class_count_", "class_log_prior_":
         assert_allclose(getattr(ours, attribute), getattr(theirs, attribute), atol=1e-9, rtol=0)
     for method in "predict_proba", "predict_log_proba", "predict_joint_log_proba":
-        assert_allclose(getattr(ours, method)(form(X)), getattr(theirs, method)(form(X)), atol=1e-9, rtol=0)
+        assert_allclose(
+            getattr(ours, method)(form(X)), getattr(theirs, method)(form(X)), atol=1e-9, rtol=0
+        )
     assert_array_equal(ours.predict(form(X)), theirs.predict(form(X)))
 
 
@@ -56,20 +65,28 @@ def test_gaussian_against_scipy(build, form):
     X = X * [1, -1, 1e-6, 1e6, 1, 1] + [0, 0, 0, 0, 1e7, -50]
     means = np.array([X[y == c].mean(axis=0) for c in range(3)])
     variances = np.array([X[y == c].var(axis=0) for c in range(3)]) + 1e-9 * X.var(axis=0)
-    joint = stats.norm.logpdf(X[:, None], means, np.sqrt(variances)).sum(axis=2) + np.log(np.bincount(y) / len(y))
-    assert_allclose(nb.GaussianNB().fit(form(X), y).predict_joint_log_proba(form(X)), joint, atol=1e-9, rtol=0)
+    joint = stats.norm.logpdf(X[:, None], means, np.sqrt(variances)).sum(axis=2) + np.log(
+        np.bincount(y) / len(y)
+    )
+    assert_allclose(
+        nb.GaussianNB().fit(form(X), y).predict_joint_log_proba(form(X)), joint, atol=1e-9, rtol=0
+    )
 
 
 @pytest.mark.parametrize("exposure", [None, "given", "length"])
 def test_poisson_against_scipy(build, exposure):
     X, y, given = case()
     lengths = {None: np.ones(len(y)), "given": given, "length": X.sum(axis=1)}[exposure]
-    rates = np.array([(X[y == c].sum(axis=0) + 0.5) / (lengths[y == c].sum() + 0.25) for c in range(3)])
+    rates = np.array(
+        [(X[y == c].sum(axis=0) + 0.5) / (lengths[y == c].sum() + 0.25) for c in range(3)]
+    )
     joint = stats.poisson.logpmf(X[:, None], rates * lengths[:, None, None]).sum(axis=2) + np.log(
         np.bincount(y) / len(y)
     )
     arguments = {"exposure": given} if exposure == "given" else {}
-    model = nb.PoissonNB(c1=0.5, c2=0.25, exposure=None if arguments else exposure).fit(X, y, **arguments)
+    model = nb.PoissonNB(c1=0.5, c2=0.25, exposure=None if arguments else exposure).fit(
+        X, y, **arguments
+    )
     assert_allclose(model.predict_joint_log_proba(X, **arguments), joint, atol=1e-9, rtol=0)
     assert_allclose(model.predict_proba(X, **arguments), softmax(joint, axis=1), atol=1e-9, rtol=0)
 
@@ -85,17 +102,25 @@ def test_mixed_is_the_sum_of_its_parts(build, form):
         (peer.MultinomialNB, [3, 5]),
         (nb.PoissonNB, [4]),
     ]
-    joint = sum(kind().fit(X[:, columns], y).predict_joint_log_proba(X[:, columns]) for kind, columns in parts)
+    joint = sum(
+        kind().fit(X[:, columns], y).predict_joint_log_proba(X[:, columns])
+        for kind, columns in parts
+    )
     joint -= 4 * np.log(np.bincount(y) / len(y))
-    assert_allclose(nb.MixedNB(KINDS).fit(form(X), y).predict_joint_log_proba(form(X)), joint, atol=1e-9, rtol=0)
+    assert_allclose(
+        nb.MixedNB(KINDS).fit(form(X), y).predict_joint_log_proba(form(X)), joint, atol=1e-9, rtol=0
+    )
 
 
 def test_mixed_by_name_with_text_and_unseen_values():
-    frame = pd.DataFrame({"colour": ["red", "red", "blue", "blue"], "size": [-1.0, 1, -1, 1], "visits": [1, 2, 1, 2]})
+    frame = pd.DataFrame(
+        {"colour": ["red", "red", "blue", "blue"], "size": [-1.0, 1, -1, 1], "visits": [1, 2, 1, 2]}
+    )
     model = nb.MixedNB({"visits": "poisson"}).fit(frame, Y)
     assert model.kinds_ == ["categorical", "gaussian", "poisson"]
     assert_allclose(
-        model.predict_proba(frame.assign(colour=["red", "blue", "green", "green"]))[:, 0], [0.75, 0.25, 0.5, 0.5]
+        model.predict_proba(frame.assign(colour=["red", "blue", "green", "green"]))[:, 0],
+        [0.75, 0.25, 0.5, 0.5],
     )
     with pytest.raises(ValueError, match="'weight'"):
         nb.MixedNB({"weight": "poisson"}).fit(frame, Y)
@@ -104,11 +129,15 @@ def test_mixed_by_name_with_text_and_unseen_values():
 def test_geometric_against_its_formula():
     X, y, _ = case()
     subsets = np.arange(len(y)) % 4
-    counts = np.array([[X[(y == c) & (subsets == w)].sum(axis=0) + 0.01 for w in range(4)] for c in range(3)])
+    counts = np.array(
+        [[X[(y == c) & (subsets == w)].sum(axis=0) + 0.01 for w in range(4)] for c in range(3)]
+    )
     works = counts / counts.sum(axis=2, keepdims=True)
     expected = stats.gmean(0.7 * works + 0.3 * works.mean(axis=(0, 1)), axis=1)
     model = nb.GeometricNB().fit(X, y, subsets=subsets)
-    assert_allclose(np.exp(model.feature_log_prob_), expected / expected.sum(axis=1, keepdims=True), atol=1e-12)
+    assert_allclose(
+        np.exp(model.feature_log_prob_), expected / expected.sum(axis=1, keepdims=True), atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -145,10 +174,13 @@ def test_contributions_add_up_and_a_refused_batch_changes_nothing(model):
 
 
 def test_gaussian_traps():
-    assert_allclose(nb.GaussianNB().fit([[7]] * 4, [0, 1, 1, 1]).predict_proba([[7], [8]]), [[0.25, 0.75]] * 2)
+    assert_allclose(
+        nb.GaussianNB().fit([[7]] * 4, [0, 1, 1, 1]).predict_proba([[7], [8]]), [[0.25, 0.75]] * 2
+    )
     X = np.array([[0, 1], [0.1, 2], [1, 1], [1.1, 2]])
     posteriors = [
-        nb.GaussianNB().fit(X * units, Y).predict_proba([[0.54, 1.2]] * units) for units in np.array([[1, 1], [1, 1e6]])
+        nb.GaussianNB().fit(X * units, Y).predict_proba([[0.54, 1.2]] * units)
+        for units in np.array([[1, 1], [1, 1e6]])
     ]
     assert_allclose(*posteriors)
     model = nb.GaussianNB().fit(np.float32([[0, 0], [1, 1]] * 2), Y)
@@ -191,7 +223,10 @@ def test_a_refused_batch_adds_no_class():
 @pytest.mark.parametrize("name", ["MultinomialNB", "BernoulliNB"])
 def test_parameters_set_between_batches_take_effect(name):
     X, y, _ = case()
-    models = [getattr(module, name)().fit(X, y).set_params(alpha=100).partial_fit(X, y) for module in (nb, peer)]
+    models = [
+        getattr(module, name)().fit(X, y).set_params(alpha=100).partial_fit(X, y)
+        for module in (nb, peer)
+    ]
     assert_allclose(*(model.predict_proba(X) for model in models))
 
 
@@ -206,7 +241,9 @@ def test_models_of_unlike_data_do_not_merge():
 def test_short_rows_score_alike_together_and_alone(build):
     X, y, _ = case()
     model, rows = nb.MultinomialNB().fit(X, y), sparse.csr_array(X)
-    assert_array_equal(model.predict_proba(rows), [model.predict_proba(rows[[row]])[0] for row in range(len(X))])
+    assert_array_equal(
+        model.predict_proba(rows), [model.predict_proba(rows[[row]])[0] for row in range(len(X))]
+    )
     rows.data[rows.indptr[70]] = -1
     with pytest.raises(ValueError, match="row 70"):
         model.predict(rows)
@@ -214,13 +251,22 @@ def test_short_rows_score_alike_together_and_alone(build):
 
 def test_one_long_label_does_not_widen_the_others():
     labels = ["a", "b"] * 50_000 + ["c" * 100_000]
-    assert nb.MultinomialNB().fit(np.ones((len(labels), 1)), labels).class_count_.tolist() == [50_000, 50_000, 1]
+    assert nb.MultinomialNB().fit(np.ones((len(labels), 1)), labels).class_count_.tolist() == [
+        50_000,
+        50_000,
+        1,
+    ]
 
 
 @pytest.mark.parametrize(
-    "model", [nb.MultinomialNB(), nb.BernoulliNB(), nb.GaussianNB(), nb.PoissonNB(exposure="length")]
+    "model",
+    [nb.MultinomialNB(), nb.BernoulliNB(), nb.GaussianNB(), nb.PoissonNB(exposure="length")],
 )
 def test_dense_rows_of_mostly_zeros_score_as_sparse_ones(build, model):
     X, y = np.random.default_rng(0).poisson(0.05, (300, 200)), np.arange(300) % 25
     model = model._unfitted().fit(X, y)
-    assert_allclose(model.predict_joint_log_proba(X), model.predict_joint_log_proba(sparse.csr_array(X)), rtol=1e-9)
+    assert_allclose(
+        model.predict_joint_log_proba(X),
+        model.predict_joint_log_proba(sparse.csr_array(X)),
+        rtol=1e-9,
+    )

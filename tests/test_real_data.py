@@ -14,7 +14,10 @@ def test_mean_ami_over_the_seven_matrices(data):
     for path in sorted((data / "matrices").glob("*.npz")):
         with np.load(path) as arrays:
             X, subsets, themes = sparse.load_npz(path), arrays["subsets"], arrays["themes"]
-        models = [CrossPartition(len(set(themes)), random_state=seed).fit(X, subsets=subsets) for seed in range(10)]
+        models = [
+            CrossPartition(len(set(themes)), random_state=seed).fit(X, subsets=subsets)
+            for seed in range(10)
+        ]
         scores.append(np.mean([ami(themes, model.labels_) for model in models]))
     assert len(scores) == 7
     assert np.mean(scores) >= 0.53
@@ -26,8 +29,23 @@ def test_the_religions(data):
     assert all(len({member.subset for member in theme.members}) == 5 for theme in themes)
     assert ami(themes.elements.subset_of, themes.model.labels_) <= 0.08
     assert names >= {"passover", "sutra", "ramazán", "god", "soul", "holy spirit"}
-    assert not names & {"the", "thou", "thee", "unto", "hath", "shall", "her", "ye", "iii", "xii", "ibid", "vol"}
-    assert "easter" in [one.name for one in themes.analogues("passover", subset="judaism")["christianity"]]
+    assert not names & {
+        "the",
+        "thou",
+        "thee",
+        "unto",
+        "hath",
+        "shall",
+        "her",
+        "ye",
+        "iii",
+        "xii",
+        "ibid",
+        "vol",
+    }
+    assert "easter" in [
+        one.name for one in themes.analogues("passover", subset="judaism")["christianity"]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +60,9 @@ def test_books_held_out(data, corpus, size, least):
 
 def test_the_papers_protocol(data):
     assert (
-        evaluate(data / "authors/arabic", attributor=Attributor(model="bernoulli"), protocol="shuffled").accuracy
+        evaluate(
+            data / "authors/arabic", attributor=Attributor(model="bernoulli"), protocol="shuffled"
+        ).accuracy
         >= 0.8717
     )
 

@@ -17,7 +17,13 @@ CORPUS, THEME_OF, _ = invented.themed_corpus(invented.ARABIC, n_sentences=500)
 
 @pytest.fixture(scope="module")
 def themes():
-    return find_themes({HOSTILE: {HOSTILE: " ".join(CORPUS["north"])}, "=1+1": CORPUS["south"], "غرب": CORPUS["west"]})
+    return find_themes(
+        {
+            HOSTILE: {HOSTILE: " ".join(CORPUS["north"])},
+            "=1+1": CORPUS["south"],
+            "غرب": CORPUS["west"],
+        }
+    )
 
 
 @pytest.fixture
@@ -28,9 +34,7 @@ def in_browser(tmp_path):
         pytest.skip("Chromium is not installed")
 
     def evaluate_in(page, body):
-        probe = (
-            f"<pre id=answer></pre><script>answer.textContent = JSON.stringify((() => {{ {body} }})())</script></body>"
-        )
+        probe = f"<pre id=answer></pre><script>answer.textContent = JSON.stringify((() => {{ {body} }})())</script></body>"
         (tmp_path / "page.html").write_text(page.replace("</body>", probe), "utf-8")
         flags = [
             "headless",
@@ -46,7 +50,9 @@ def in_browser(tmp_path):
             hasattr(os, "geteuid") and os.geteuid() == 0
         )
         command = [browser, *(f"--{flag}" for flag in flags), (tmp_path / "page.html").as_uri()]
-        dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True).stdout
+        dom = subprocess.run(
+            command, capture_output=True, encoding="utf-8", timeout=120, check=True
+        ).stdout
         return json.loads(html.unescape(re.search('<pre id="answer">(.*?)</pre>', dom)[1]))
 
     return evaluate_in
@@ -63,7 +69,14 @@ def test_search_and_details_work_right_to_left(themes, in_browser):
                 getComputedStyle(quote).direction, detail.querySelectorAll(".term").length,
                 document.images.length, document.title];
     """
-    assert in_browser(to_html(themes), body) == [[term], term, "rtl", 6, 0, "4 themes across 3 sources"]
+    assert in_browser(to_html(themes), body) == [
+        [term],
+        term,
+        "rtl",
+        6,
+        0,
+        "4 themes across 3 sources",
+    ]
 
 
 def test_authorship_reports_keep_names_as_text(in_browser):
@@ -71,11 +84,14 @@ def test_authorship_reports_keep_names_as_text(in_browser):
     writers.names[:2] = HOSTILE, "الجاحظ"
     texts, authors = writers.known()
     verdicts = (
-        Attributor().fit(texts, authors).attribute([writers.write(0), writers.write(1), ""], [HOSTILE, "نص", "empty"])
+        Attributor()
+        .fit(texts, authors)
+        .attribute([writers.write(0), writers.write(1), ""], [HOSTILE, "نص", "empty"])
     )
     for result in verdicts, evaluate(texts, authors):
         text, images = in_browser(
-            to_html(result), "return [document.querySelector('main').innerText, document.images.length]"
+            to_html(result),
+            "return [document.querySelector('main').innerText, document.images.length]",
         )
         assert HOSTILE in text
         assert "الجاحظ" in text

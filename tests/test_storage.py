@@ -9,7 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from crosspart import Attributor, CrossPartition, InformationBottleneck, anneal, find_themes, load, naive_bayes, save
+from crosspart import (
+    Attributor,
+    CrossPartition,
+    InformationBottleneck,
+    anneal,
+    find_themes,
+    load,
+    naive_bayes,
+    save,
+)
 from crosspart.authorship import PaperFeatures
 from crosspart.datasets import make_documents
 from crosspart.report import to_html
@@ -45,14 +54,21 @@ def test_matrix_models_predict_the_same_bits(model, tmp_path):
     assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
     assert_array_equal(loaded.predict(X), model.predict(X))
     if not clusters:
-        assert_array_equal(*(one.partial_fit(X, THEMES.astype(str)).predict_proba(X) for one in (loaded, model)))
+        assert_array_equal(
+            *(one.partial_fit(X, THEMES.astype(str)).predict_proba(X) for one in (loaded, model))
+        )
 
 
 def test_text_models(tmp_path):
     for model in Attributor(), Attributor(model="simple", chunk_words=200):
-        assert round_trip(model.fit(TEXTS, AUTHORS), tmp_path).attribute(TEXTS) == model.attribute(TEXTS)
+        assert round_trip(model.fit(TEXTS, AUTHORS), tmp_path).attribute(TEXTS) == model.attribute(
+            TEXTS
+        )
     for model in TextVectorizer(stop_words={"a"}, ngram_range=(1, 2)), PaperFeatures():
-        assert (round_trip(model.fit(TEXTS, AUTHORS), tmp_path).transform(TEXTS) != model.transform(TEXTS)).sum() == 0
+        assert (
+            round_trip(model.fit(TEXTS, AUTHORS), tmp_path).transform(TEXTS)
+            != model.transform(TEXTS)
+        ).sum() == 0
 
 
 def test_themes_and_hierarchies(tmp_path):
@@ -74,7 +90,9 @@ def test_what_cannot_be_saved_says_why(tmp_path):
 def test_format_1_still_opens(name):
     expected = json.loads((FIXTURES / "format1-early/answers.json").read_text("utf-8"))[name]
     assert_allclose(
-        load(FIXTURES / f"format1-early/{name}.crosspart").predict_proba(expected["input"]), expected["output"], atol=1e-4
+        load(FIXTURES / f"format1-early/{name}.crosspart").predict_proba(expected["input"]),
+        expected["output"],
+        atol=1e-4,
     )
 
 
@@ -92,7 +110,10 @@ def test_damage_is_reported_or_harmless(tmp_path, place, truncate):
 
 @pytest.mark.parametrize(
     ("header", "message"),
-    [({"version": 2}, "newer"), ({"version": 1, "content": {"record": "Popen", "state": {}}}, "not a crosspart model")],
+    [
+        ({"version": 2}, "newer"),
+        ({"version": 1, "content": {"record": "Popen", "state": {}}}, "not a crosspart model"),
+    ],
 )
 def test_foreign_files_are_refused(tmp_path, header, message):
     with zipfile.ZipFile(tmp_path / "m", "w") as archive:

@@ -10,7 +10,14 @@ from numpy.testing import assert_array_equal
 from sklearn.feature_extraction.text import CountVectorizer
 
 from crosspart._scan import Flag
-from crosspart.text import TextVectorizer, fold_latin, normalize_arabic, scan, split_chunks, tokenize
+from crosspart.text import (
+    TextVectorizer,
+    fold_latin,
+    normalize_arabic,
+    scan,
+    split_chunks,
+    tokenize,
+)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +69,13 @@ def documents(letters):
         "A",
         "The",
     ]
-    return ["", *(" ".join(random.choice(words, size)) + "." for size in [1, 2, 40_000, *random.integers(1, 80, 300)])]
+    return [
+        "",
+        *(
+            " ".join(random.choice(words, size)) + "."
+            for size in [1, 2, 40_000, *random.integers(1, 80, 300)]
+        ),
+    ]
 
 
 @pytest.mark.parametrize("letters", [invented.LATIN, invented.ARABIC])
@@ -89,17 +102,27 @@ def test_counts_equal_count_vectorizer(letters, options):
     counts = ours.fit_transform(texts[:200])
     assert (counts != theirs.fit_transform(texts[:200])).nnz == 0
     assert ours.vocabulary_ == theirs.vocabulary_
-    assert (pickle.loads(pickle.dumps(ours)).transform(iter(texts[200:])) != theirs.transform(texts[200:])).nnz == 0
-    assert_array_equal(TextVectorizer(n_threads=1, **options).fit_transform(texts[:200]).indices, counts.indices)
+    assert (
+        pickle.loads(pickle.dumps(ours)).transform(iter(texts[200:]))
+        != theirs.transform(texts[200:])
+    ).nnz == 0
+    assert_array_equal(
+        TextVectorizer(n_threads=1, **options).fit_transform(texts[:200]).indices, counts.indices
+    )
 
 
 def test_max_features_keeps_the_commonest():
-    assert list(TextVectorizer(max_features=2).fit(["c c c a b b"]).get_feature_names_out()) == ["b", "c"]
+    assert list(TextVectorizer(max_features=2).fit(["c c c a b b"]).get_feature_names_out()) == [
+        "b",
+        "c",
+    ]
 
 
 @given(
     st.lists(
-        st.text(st.sampled_from("aBé\u0301ßك\u064eـ\u200f\u200c'’.! \n我\ufefb\U0001f600"), max_size=30),
+        st.text(
+            st.sampled_from("aBé\u0301ßك\u064eـ\u200f\u200c'’.! \n我\ufefb\U0001f600"), max_size=30
+        ),
         min_size=1,
         max_size=5,
     )
@@ -108,7 +131,10 @@ def test_scans_do_not_depend_on_composition_or_on_where_a_long_text_is_cut(texts
     text = " x ".join(texts) + " x "
     assert tokenize(unicodedata.normalize("NFD", text)) == tokenize(text)
     repeats = 300_000 // len(text)
-    long, short = scan([text * repeats], punctuation=True, n_threads=2), scan([text * 2], punctuation=True)
+    long, short = (
+        scan([text * repeats], punctuation=True, n_threads=2),
+        scan([text * 2], punctuation=True),
+    )
     period = len(short.tokens) // 2
     assert_array_equal(long.tokens[period:], np.tile(short.tokens[period:], repeats - 1))
 
@@ -124,7 +150,9 @@ def test_character_ngrams_are_normalised():
 def test_a_long_text_is_normalised_like_a_short_one(gap):
     plain = ("é한لا" + gap) * 20_000
     texts = [plain, unicodedata.normalize("NFD", plain).replace("لا", "\ufefb")]
-    assert_array_equal(*TextVectorizer(analyzer="char", ngram_range=(1, 3)).fit_transform(texts).toarray())
+    assert_array_equal(
+        *TextVectorizer(analyzer="char", ngram_range=(1, 3)).fit_transform(texts).toarray()
+    )
 
 
 def test_bad_texts_are_named():
@@ -148,20 +176,31 @@ def test_chunks_cover_their_texts():
 
 
 def test_respellings():
-    assert [fold_latin(word) for word in ("qurán", "kṛishṇa", "किताब", "йод")] == ["quran", "krishna", "किताब", "йод"]
+    assert [fold_latin(word) for word in ("qurán", "kṛishṇa", "किताब", "йод")] == [
+        "quran",
+        "krishna",
+        "किताब",
+        "йод",
+    ]
     assert normalize_arabic("أحمد إلى آية شىء مدرسةٌ") == "احمد الي ايه شئ مدرسهٌ"
 
 
 def test_listed_terms_match_only_themselves():
-    assert TextVectorizer(vocabulary=["c++", "Plan"]).transform(["plan c"]).toarray().tolist() == [[0, 1]]
-    assert list(TextVectorizer(stop_words="english").fit(["It’s late, we don't know"]).vocabulary_) == ["know", "late"]
+    assert TextVectorizer(vocabulary=["c++", "Plan"]).transform(["plan c"]).toarray().tolist() == [
+        [0, 1]
+    ]
+    assert list(
+        TextVectorizer(stop_words="english").fit(["It’s late, we don't know"]).vocabulary_
+    ) == ["know", "late"]
 
 
 @pytest.mark.parametrize("n_texts", [1, 3, 200])
 def test_new_texts_are_counted_alike_in_any_number(n_texts):
     words = invented.words(5000, np.random.default_rng(0))
     vectorizer = TextVectorizer().fit([" ".join(words), "résumé"])
-    counts = vectorizer.transform([f"{words[7]} RE\u0301SUME\u0301 unseen résumé {words[7]} {words[9]}"] * n_texts)
+    counts = vectorizer.transform(
+        [f"{words[7]} RE\u0301SUME\u0301 unseen résumé {words[7]} {words[9]}"] * n_texts
+    )
     counts.check_format(full_check=True)
     expected = np.zeros(5001, int)
     expected[[vectorizer.vocabulary_[word] for word in (words[7], "résumé", words[9])]] = 2, 2, 1

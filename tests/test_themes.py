@@ -19,7 +19,9 @@ def themes():
 def test_planted_themes_and_their_number_are_found_in_any_script(letters):
     corpus, theme_of, particles = invented.themed_corpus(letters)
     themes = find_themes(corpus)
-    label_of = {member.name: number for number, theme in enumerate(themes) for member in theme.members}
+    label_of = {
+        member.name: number for number, theme in enumerate(themes) for member in theme.members
+    }
     assert len(themes) == 4
     assert ami(list(theme_of.values()), [label_of[term] for term in theme_of]) == pytest.approx(1)
     assert not label_of.keys() & set(particles)
@@ -27,8 +29,14 @@ def test_planted_themes_and_their_number_are_found_in_any_script(letters):
 
 def test_contexts_are_five_words_within_the_sentence():
     text = "aaa bbb kkk ddd eee fff Holy Spirit ggg. Hhh holy iii\n\njjj holy spirit holy. "
-    elements = find_themes({"x": [text * 2], "y": [text]}, 2, terms=["HOLY  spirit", "iii", "absent"]).elements
-    row = {word: count for word, count in zip(elements.features, elements.counts.toarray()[2], strict=True) if count}
+    elements = find_themes(
+        {"x": [text * 2], "y": [text]}, 2, terms=["HOLY  spirit", "iii", "absent"]
+    ).elements
+    row = {
+        word: count
+        for word, count in zip(elements.features, elements.counts.toarray()[2], strict=True)
+        if count
+    }
     assert elements.names == ["holy spirit", "iii"] * 2
     assert row == Counter(["bbb", "kkk", "ddd", "eee", "fff", "ggg", "jjj", "holy"])
     assert "absent" in elements.notes[0]
@@ -37,7 +45,9 @@ def test_contexts_are_five_words_within_the_sentence():
 def test_collocations_are_terms_and_debris_is_not():
     term = next(iter(THEME_OF))
     corpus = {
-        source: [text.replace(term, "holy spírit").replace(".", " (cf. xiv. 12).", 20) for text in texts]
+        source: [
+            text.replace(term, "holy spírit").replace(".", " (cf. xiv. 12).", 20) for text in texts
+        ]
         for source, texts in CORPUS.items()
     }
     names = set(find_themes(corpus, 4, fold_diacritics=True).elements.names)
@@ -67,23 +77,33 @@ def test_examples_scores_and_views(themes):
 def test_documents():
     by_theme = {
         source: {
-            f"{theme}-{part}": ". ".join(s for s in text.split(".") if s and THEME_OF[s.split()[2][:-1]] == theme)
+            f"{theme}-{part}": ". ".join(
+                s for s in text.split(".") if s and THEME_OF[s.split()[2][:-1]] == theme
+            )
             for theme in range(4)
             for part, text in enumerate(texts)
         }
         for source, texts in CORPUS.items()
     }
     themes = find_themes(by_theme, 4, of="documents")
-    assert sorted("".join({member.name[0] for member in theme.members}) for theme in themes) == list("0123")
+    assert sorted(
+        "".join({member.name[0] for member in theme.members}) for theme in themes
+    ) == list("0123")
     assert themes.predict_proba([by_theme["west"][themes[2].members[0].name]]).argmax() == 2
-    assert find_themes(CORPUS, 2, of="documents", passage_words=350).elements.names[:2] == ["0 #1", "0 #2"]
+    assert find_themes(CORPUS, 2, of="documents", passage_words=350).elements.names[:2] == [
+        "0 #1",
+        "0 #2",
+    ]
 
 
 @pytest.mark.parametrize(
     ("corpus", "message"),
     [
         ({"one": CORPUS["north"]}, "at least two subsets"),
-        ({"a": CORPUS["north"], "b": invented.themed_corpus(invented.ARABIC)[0]["north"]}, "no words in common"),
+        (
+            {"a": CORPUS["north"], "b": invented.themed_corpus(invented.ARABIC)[0]["north"]},
+            "no words in common",
+        ),
         ({"a": "some words here", "b": "some words there"}, "too little text"),
         ({"a": CORPUS["north"], "b": "..."}, "'b' has no words"),
     ],
@@ -97,10 +117,14 @@ def test_a_name_that_one_work_keeps_to_itself_is_no_key_term():
     corpus, theme_of, _ = invented.themed_corpus(n_sentences=9000)
     hero, shared = list(theme_of)[:2]
     for source, texts in corpus.items():
-        works = [" ".join(texts[first : first + 30]).replace(shared, shared.title()) for first in (0, 30, 60)]
+        works = [
+            " ".join(texts[first : first + 30]).replace(shared, shared.title())
+            for first in (0, 30, 60)
+        ]
         corpus[source] = [re.sub(rf"\w+ {hero}", "Heathcliff", works[0]), *works[1:]]
     with_names, without = (
-        set(find_themes(corpus, 4, n_terms=30, names=names).elements.names) for names in (True, False)
+        set(find_themes(corpus, 4, n_terms=30, names=names).elements.names)
+        for names in (True, False)
     )
     assert "heathcliff" not in with_names
     assert shared in with_names - without

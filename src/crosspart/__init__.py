@@ -1,46 +1,14 @@
 """Themes that cut across sources, naive Bayes event models and authorship attribution."""
 
-from typing import TYPE_CHECKING
+import pkgutil
 
-from crosspart._lazy import lazy_names
-
-if TYPE_CHECKING:
-    from crosspart.authorship import Attributor, evaluate
-    from crosspart.cluster import CrossPartition, InformationBottleneck, anneal, choose_n_clusters, fit_each, fit_many
-    from crosspart.io import read_corpus
-    from crosspart.storage import load, save
-    from crosspart.themes import find_themes
+import lazy_loader
 
 __version__ = "0.1.0"
-__all__ = [
-    "Attributor",
-    "CrossPartition",
-    "InformationBottleneck",
-    "anneal",
-    "choose_n_clusters",
-    "evaluate",
-    "find_themes",
-    "fit_each",
-    "fit_many",
-    "load",
-    "read_corpus",
-    "save",
-]
-_NAMES = {
-    "authorship": ["Attributor", "evaluate"],
-    "cluster": ["CrossPartition", "InformationBottleneck", "anneal", "choose_n_clusters", "fit_each", "fit_many"],
-    "datasets": [],
-    "io": ["read_corpus"],
-    "kernels": [],
-    "metrics": [],
-    "naive_bayes": [],
-    "report": [],
-    "storage": ["load", "save"],
-    "text": [],
-    "themes": ["find_themes"],
-}
-__getattr__ = lazy_names(__name__, _NAMES)
 
+# The names are in __init__.pyi. Each loads on first use, so that only a program that touches an
+# estimator waits for scikit-learn.
+__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
 
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_NAMES, *__all__})
+# `from crosspart import *` must not bring our `io` in place of Python's.
+__all__ = sorted(set(_names) - {module.name for module in pkgutil.iter_modules(__path__)})

@@ -29,19 +29,32 @@ class MatrixView:
     columns: Any
     offsets: Any
     def __init__(
-        self, shape: tuple[int, ...], value_type: int, values: NDArray[Any], columns: Any = ..., offsets: Any = ...
+        self,
+        shape: tuple[int, ...],
+        value_type: int,
+        values: NDArray[Any],
+        columns: Any = ...,
+        offsets: Any = ...,
     ) -> None: ...
 
 class PartitionView:
     def __init__(
-        self, n_subsets: int, subsets: _I32, offsets: NDArray[np.int64] | None = ..., shares: _F32 | None = ...
+        self,
+        n_subsets: int,
+        subsets: _I32,
+        offsets: NDArray[np.int64] | None = ...,
+        shares: _F32 | None = ...,
     ) -> None: ...
 
 class CentroidsView:
-    def __init__(self, table: _F32, log_norm: _F32, by_cluster: _F64, side: _F64 | None, beta: float) -> None: ...
+    def __init__(
+        self, table: _F32, log_norm: _F32, by_cluster: _F64, side: _F64 | None, beta: float
+    ) -> None: ...
 
 class VocabularyView:
-    def __init__(self, log_counts: bool, feature_of: _I32, column_weight: _F32, feature_mass: _F32) -> None: ...
+    def __init__(
+        self, log_counts: bool, feature_of: _I32, column_weight: _F32, feature_mass: _F32
+    ) -> None: ...
 
 class PreparedMatrix:
     def __init__(
@@ -58,7 +71,9 @@ class PreparedMatrix:
     ) -> None: ...
     @property
     def sizes(self) -> tuple[int, int, int, int]: ...
-    def describe(self, feature_of: _I32, column_weight: _F32, feature_mass: _F32, row_weight: _F32) -> None: ...
+    def describe(
+        self, feature_of: _I32, column_weight: _F32, feature_mass: _F32, row_weight: _F32
+    ) -> None: ...
     def describe_cells(self, subset: _I32, feature: _I32, presence: _F32, mass: _F32) -> None: ...
     def fit(
         self,
@@ -76,7 +91,12 @@ class PreparedMatrix:
         stop: Any = ...,
     ) -> tuple[float, float, int, int, bool]: ...
     def update_centroids(
-        self, options: Any, membership: _F64, previous: _F64 | None, centroids: CentroidsView, n_threads: int
+        self,
+        options: Any,
+        membership: _F64,
+        previous: _F64 | None,
+        centroids: CentroidsView,
+        n_threads: int,
     ) -> None: ...
     def assign(self, centroids: CentroidsView, membership: _F64, n_threads: int) -> None: ...
 
@@ -118,7 +138,9 @@ class ShardState:
     ) -> tuple[float, float, float]: ...
 
 class ReadingView:
-    def __init__(self, event: str, threshold: float, n_features: int, feature_of: _I32 | None) -> None: ...
+    def __init__(
+        self, event: str, threshold: float, n_features: int, feature_of: _I32 | None
+    ) -> None: ...
 
 class LikelihoodView:
     def __init__(

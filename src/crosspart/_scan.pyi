@@ -48,10 +48,21 @@ class Lexicon:
 
 def number_strings(strings: Iterable[str]) -> tuple[Lexicon, _I32]: ...
 def scan(
-    strings: Sequence[str], lowercase: bool, marks: bool, want_places: bool, ordered: bool, n_threads: int
+    strings: Sequence[str],
+    lowercase: bool,
+    marks: bool,
+    want_places: bool,
+    ordered: bool,
+    n_threads: int,
 ) -> tuple[_I32, _I64, _I64 | None, Lexicon]: ...
 def count_words(
-    tokens: _I32, starts: _I64, ends: _I64, column_of: _I32, n_columns: int, binary: bool, n_threads: int
+    tokens: _I32,
+    starts: _I64,
+    ends: _I64,
+    column_of: _I32,
+    n_columns: int,
+    binary: bool,
+    n_threads: int,
 ) -> _Csr: ...
 def count_word_ngrams(
     tokens: _I32,
@@ -78,9 +89,17 @@ def count_character_ngrams(
 def observe_habits(
     tokens: _I32, starts: _I64, ends: _I64, column_of: _I32, role: _U8, n_columns: int, block: int
 ) -> NDArray[np.float64]: ...
-def list_phrases(tokens: _I32, starts: _I64, ends: _I64, column_of: _I32, is_content: _U8) -> _I64: ...
+def list_phrases(
+    tokens: _I32, starts: _I64, ends: _I64, column_of: _I32, is_content: _U8
+) -> _I64: ...
 def find_terms(
-    tokens: _I32, starts: _I64, ends: _I64, first_term: _I32, next_term: _I32, word_bounds: _I64, words: _I32
+    tokens: _I32,
+    starts: _I64,
+    ends: _I64,
+    first_term: _I32,
+    next_term: _I32,
+    word_bounds: _I64,
+    words: _I32,
 ) -> tuple[_I32, _I64]: ...
 def count_windows(
     tokens: _I32,
@@ -103,12 +122,16 @@ def count_style(
     n_columns: int,
     n_threads: int,
 ) -> _Csr: ...
-def find_affixes(words: Lexicon, longest: int, known: Lexicon | None, n_threads: int) -> tuple[_I32, Lexicon]: ...
+def find_affixes(
+    words: Lexicon, longest: int, known: Lexicon | None, n_threads: int
+) -> tuple[_I32, Lexicon]: ...
 def read_regular_rows(
     source: str, start: int, separator: str, is_text: _U8
 ) -> tuple[list[list[str]], NDArray[np.float64]] | None: ...
 def to_profile(counts: _I64, columns: _I32, offsets: Any, n_dense: int) -> tuple[_F32, _F32]: ...
-def list_habits(column_of: _I32, word_habit: _I32, affix_ids: _I32, affix_habit: _I32) -> tuple[_I64, _I32]: ...
+def list_habits(
+    column_of: _I32, word_habit: _I32, affix_ids: _I32, affix_habit: _I32
+) -> tuple[_I64, _I32]: ...
 def rank_shared_words(
     queries: _F32, neighbours: _I64, rows: Any, means: _F32, subset_of: _I32, n_best: int
 ) -> _I32: ...

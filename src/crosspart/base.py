@@ -7,13 +7,12 @@ scikit-learn's base classes. scikit-learn is imported here only on the way to an
 import inspect
 import warnings
 from functools import cache
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
-from crosspart.kernels import checks
-from crosspart.kernels.matrix import MatrixView, as_matrix
+from crosspart._utils.matrix import MatrixView, as_matrix
+from crosspart._utils.seeds import draw_seed  # noqa: F401
 
 
 @cache
@@ -65,17 +64,6 @@ class Model:
         matrix = as_matrix(X)
         self._check_columns(X, matrix.shape[1])
         return matrix
-
-
-def draw_seed(random_state: Any) -> int:
-    """A seed from what scikit-learn accepts as `random_state`, or from a NumPy Generator."""
-    if isinstance(random_state, int | Integral):
-        return checks.whole("random_state", random_state, 0, 2**63 - 1)
-    if random_state is None or isinstance(random_state, np.random.RandomState):
-        return int((random_state or np.random).randint(2**31))
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**31))
-    raise ValueError(f"random_state must be None, a whole number or a NumPy generator, not {random_state!r}")
 
 
 def warn_of_convergence(message: str) -> None:

@@ -29,9 +29,14 @@ def make_masked(sizes: tuple[int, ...] = EQUAL_SIZES, random_state: Any = None) 
     themes = np.tile(np.repeat(np.arange(len(sizes)), np.array(sizes) // 3), 3)
     masks = 2 * subsets + np.concatenate([random.permutation(per_subset) % 2 for _ in range(3)])
     counts = np.hstack(
-        [450 * (themes[:, None] == np.arange(48 * len(sizes)) // 48), 900 * (masks[:, None] == np.arange(360) // 60)]
+        [
+            450 * (themes[:, None] == np.arange(48 * len(sizes)) // 48),
+            900 * (masks[:, None] == np.arange(360) // 60),
+        ]
     )
-    counts += random.integers(1, 200, counts.shape) * ((counts > 0) | (random.random(counts.shape) < 0.25))
+    counts += random.integers(1, 200, counts.shape) * (
+        (counts > 0) | (random.random(counts.shape) < 0.25)
+    )
     return Planted(sparse.csr_array(counts), subsets, themes)
 
 
@@ -48,9 +53,14 @@ def make_documents(
 ) -> Planted:
     """Word counts in which each word comes from the row's theme, its subset, or a common Zipf law."""
     random = np.random.default_rng(random_state)
-    themes, subsets = random.integers(n_themes, size=n_rows), random.integers(n_subsets, size=n_rows)
+    themes, subsets = (
+        random.integers(n_themes, size=n_rows),
+        random.integers(n_subsets, size=n_rows),
+    )
     # Each source of words is a Zipf law under its own shuffle of the vocabulary.
-    shuffles = random.permuted(np.tile(np.arange(n_features, dtype=np.int32), (n_themes + n_subsets + 1, 1)), axis=1)
+    shuffles = random.permuted(
+        np.tile(np.arange(n_features, dtype=np.int32), (n_themes + n_subsets + 1, 1)), axis=1
+    )
     parts = []
     for rows in np.array_split(np.arange(n_rows), -(-n_rows * length // 2_000_000)):
         draw = random.random((len(rows), length))
@@ -59,7 +69,9 @@ def make_documents(
         ranks = (5 * (n_features / 5 + 1) ** random.random(draw.shape) - 5).astype(np.intp)
         offsets = np.arange(0, draw.size + 1, length, dtype=np.int32)
         words = shuffles[source, ranks.clip(max=n_features - 1)].ravel()
-        part = sparse.csr_array((np.ones(draw.size, np.int32), words, offsets), shape=(len(rows), n_features))
+        part = sparse.csr_array(
+            (np.ones(draw.size, np.int32), words, offsets), shape=(len(rows), n_features)
+        )
         part.sum_duplicates()
         parts.append(part)
     return Planted(sparse.csr_array(sparse.vstack(parts, format="csr")), subsets, themes)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from crosspart.kernels.labels import is_missing
+from crosspart._utils.labels import is_missing
 
 __all__ = ["hierarchy_jaccard", "matched_accuracy", "pair_jaccard"]
 MAX_MATCHED_PAIRS = 2**26
@@ -18,11 +18,16 @@ def _codes(labels: Any, name: str) -> NDArray[np.intp]:
     array = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
     if array.ndim != 1:
         raise ValueError(f"{name} must have one label an element, not shape {array.shape}")
-    if array.dtype.kind in "iu" and array.min(initial=0) >= -1 and array.max(initial=0) <= 2 * len(array):
+    if (
+        array.dtype.kind in "iu"
+        and array.min(initial=0) >= -1
+        and array.max(initial=0) <= 2 * len(array)
+    ):
         return array.astype(np.intp, copy=False)
     items = array.tolist()
     places = {
-        label: -1 if is_missing(label) or label == -1 else place for place, label in enumerate(dict.fromkeys(items))
+        label: -1 if is_missing(label) or label == -1 else place
+        for place, label in enumerate(dict.fromkeys(items))
     }
     return np.fromiter(map(places.__getitem__, items), np.intp, len(items))
 

@@ -12,10 +12,10 @@ from scipy import sparse
 
 from crosspart import __version__
 from crosspart._scan import Lexicon
+from crosspart._utils.matrix import aligned_table, to_csr
 from crosspart.base import Model, parameter_names
 from crosspart.io.files import DAMAGE, PathLike, check_unpacked_size
 from crosspart.io.writing import replace_files
-from crosspart.kernels.matrix import aligned_table, to_csr
 
 FORMAT_VERSION = 1
 
@@ -63,7 +63,11 @@ def _class(module: str, name: str) -> Any:
 
 def _record_fields(value: Any) -> dict[str, Any]:
     name = type(value).__name__
-    state = {} if name == "Derived" else {field.name: getattr(value, field.name) for field in fields(value)}
+    state = (
+        {}
+        if name == "Derived"
+        else {field.name: getattr(value, field.name) for field in fields(value)}
+    )
     # Themes keep their example sentences, not the whole corpus.
     return state | {"corpus": None, "examples": value.examples} if name == "Themes" else state
 
@@ -78,7 +82,11 @@ def _encode(value: Any, arrays: list[Any], where: str) -> Any:
     kind = type(value).__name__
     if isinstance(value, np.generic) and value.dtype.kind in "biufU":
         value = value.item()
-    if value is None or isinstance(value, bool | int | str) or (isinstance(value, float) and np.isfinite(value)):
+    if (
+        value is None
+        or isinstance(value, bool | int | str)
+        or (isinstance(value, float) and np.isfinite(value))
+    ):
         return value
     if isinstance(value, float):
         return {"float": repr(value)}
@@ -92,7 +100,9 @@ def _encode(value: Any, arrays: list[Any], where: str) -> Any:
         return {"strings": value.strings()}
     if sparse.issparse(value):
         return {"csr": each([value.data, value.indices, value.indptr, value.shape])}
-    if isinstance(value, np.dtype) or (isinstance(value, type) and issubclass(value, np.generic | int | float)):
+    if isinstance(value, np.dtype) or (
+        isinstance(value, type) and issubclass(value, np.generic | int | float)
+    ):
         return {"dtype": np.dtype(value).name}
     if hasattr(value, "__array__"):
         value = np.asarray(value)
@@ -102,13 +112,21 @@ def _encode(value: Any, arrays: list[Any], where: str) -> Any:
         return {"array": len(arrays) - 1}
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return None  # a fitted model has no more use for it
-    model_name = next((base.__name__ for base in type(value).__mro__ if base.__name__ in _MODELS), None)
+    model_name = next(
+        (base.__name__ for base in type(value).__mro__ if base.__name__ in _MODELS), None
+    )
     if isinstance(value, Model) and model_name:
-        state = {name: item for name, item in vars(value).items() if not name.startswith(("_sklearn", "_metadata"))}
+        state = {
+            name: item
+            for name, item in vars(value).items()
+            if not name.startswith(("_sklearn", "_metadata"))
+        }
         return {"model": model_name, "state": named(state)}
     if kind in _RECORDS and type(value) is _class(_RECORDS[kind], kind):
         return {"record": kind, "state": named(_record_fields(value))}
-    raise ValueError(f"{where} is a {kind}, which cannot be saved without pickle; use a named option or plain values")
+    raise ValueError(
+        f"{where} is a {kind}, which cannot be saved without pickle; use a named option or plain values"
+    )
 
 
 def save(model: Any, path: PathLike) -> None:
@@ -117,12 +135,18 @@ def save(model: Any, path: PathLike) -> None:
         model._require_fit()
     elif type(model).__name__ not in ("Themes", "Hierarchy"):
         remedy = (
-            "save its crosspart steps one by one, or pickle it" if hasattr(model, "steps") else "give the path second"
+            "save its crosspart steps one by one, or pickle it"
+            if hasattr(model, "steps")
+            else "give the path second"
         )
-        raise TypeError(f"save takes a fitted crosspart model, not a {type(model).__name__}; {remedy}")
+        raise TypeError(
+            f"save takes a fitted crosspart model, not a {type(model).__name__}; {remedy}"
+        )
     arrays: list[Any] = []
     header = {"format": "crosspart", "version": FORMAT_VERSION, "written_by": __version__}
-    contents = json.dumps(header | {"content": _encode(model, arrays, "the model")}, allow_nan=False)
+    contents = json.dumps(
+        header | {"content": _encode(model, arrays, "the model")}, allow_nan=False
+    )
 
     def write(draft: Path) -> None:
         with zipfile.ZipFile(draft, "w") as archive:
@@ -136,7 +160,10 @@ def save(model: Any, path: PathLike) -> None:
 
 def _decode(value: Any, archive: zipfile.ZipFile, shells: bool) -> Any:
     def each(items: Any) -> list[Any]:
-        return [_decode(item, archive, shells) if isinstance(item, list | dict) else item for item in items]
+        return [
+            _decode(item, archive, shells) if isinstance(item, list | dict) else item
+            for item in items
+        ]
 
     if isinstance(value, list):
         return each(value)
@@ -167,8 +194,12 @@ def _decode(value: Any, archive: zipfile.ZipFile, shells: bool) -> Any:
 
 def _build_model(name: Any, state: dict[str, Any], shells: bool) -> Any:
     model_class = _class(_MODELS[name][shells], name)
-    model = model_class(**{parameter: state[parameter] for parameter in parameter_names(model_class)})
-    vars(model).update({name: item for name, item in state.items() if not hasattr(model_class, name)})
+    model = model_class(
+        **{parameter: state[parameter] for parameter in parameter_names(model_class)}
+    )
+    vars(model).update(
+        {name: item for name, item in state.items() if not hasattr(model_class, name)}
+    )
     model._require_fit()
     return model
 
@@ -176,7 +207,10 @@ def _build_model(name: Any, state: dict[str, Any], shells: bool) -> Any:
 def _build_record(name: Any, state: dict[str, Any]) -> Any:
     examples = state.pop("examples") if name == "Themes" else None
     if name == "Centroids":
-        table, state["table"] = state["table"], aligned_table(len(state["table"]), state["table"].shape[1], np.float32)
+        table, state["table"] = (
+            state["table"],
+            aligned_table(len(state["table"]), state["table"].shape[1], np.float32),
+        )
         state["table"][:] = table
     record = _class(_RECORDS[name], name)(**state)
     if name == "Themes":
@@ -198,7 +232,9 @@ def _load(path: PathLike, shells: bool) -> Any:
         except MemoryError as error:
             raise MemoryError(f"not enough memory to load {path} ({error})") from None
         except (*DAMAGE, OSError, AttributeError) as error:
-            raise ValueError(f"{path} is not a crosspart model, or is truncated or damaged ({error})") from None
+            raise ValueError(
+                f"{path} is not a crosspart model, or is truncated or damaged ({error})"
+            ) from None
     raise ValueError(
         f"{path} is in format version {header['version']}, which is newer than this crosspart ({__version__}) "
         "can read; upgrade crosspart"
@@ -214,5 +250,7 @@ def load_plain(path: PathLike, expected: type, description: str) -> Any:
     """For the commands: load without importing scikit-learn, and check the kind of model."""
     model = _load(path, shells=False)
     if not isinstance(model, expected):
-        raise ValueError(f"{path} holds {type(model).__name__}, but this command needs {description}")
+        raise ValueError(
+            f"{path} holds {type(model).__name__}, but this command needs {description}"
+        )
     return model

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
+from crosspart._utils import checks
+from crosspart._utils.labels import encode_labels
 from crosspart.authorship import verdicts
 from crosspart.authorship.methods import LONG_CHUNKS, Judge, Observed, PaperChoice, averaging
 from crosspart.authorship.paper import PAPER_MODELS, PaperSpace
@@ -17,9 +19,7 @@ from crosspart.authorship.reading import Chunks, Plan, pool_works, respeller
 from crosspart.authorship.verdicts import Candidate, Evidence, Stretch, Verdict
 from crosspart.base import Model
 from crosspart.io.corpus import as_corpus
-from crosspart.kernels import checks
 from crosspart.kernels.bayes import Floats
-from crosspart.kernels.labels import encode_labels
 from crosspart.text.tokens import as_texts
 
 MODELS = ("default", *PAPER_MODELS)
@@ -42,7 +42,9 @@ def label_texts(
         texts, authors, works = corpus.texts, corpus.subsets, corpus.names
     texts = as_texts(texts)
     classes, author = encode_labels(authors, "authors")
-    work = np.arange(len(texts), dtype=np.int32) if works is None else encode_labels(works, "works")[1]
+    work = (
+        np.arange(len(texts), dtype=np.int32) if works is None else encode_labels(works, "works")[1]
+    )
     for name, labels in (("authors", author), ("works", work)):
         if len(labels) != len(texts):
             raise ValueError(f"{name} has {len(labels)} labels, but there are {len(texts)} texts")
@@ -94,11 +96,18 @@ class Attributor(Model):
         min_words: int = 50,
         n_threads: int | None = None,
     ) -> None:
-        self.model, self.chunk_words, self.normalize, self.stem = model, chunk_words, normalize, stem
+        self.model, self.chunk_words, self.normalize, self.stem = (
+            model,
+            chunk_words,
+            normalize,
+            stem,
+        )
         self.function_words, self.selection, self.n_selected = function_words, selection, n_selected
         self.min_words, self.n_threads = min_words, n_threads
 
-    def _chunks(self, texts: Sequence[str], size: int, names: Sequence[str] | None = None) -> Chunks:
+    def _chunks(
+        self, texts: Sequence[str], size: int, names: Sequence[str] | None = None
+    ) -> Chunks:
         paper = self.model != "default"
         # Vowel signs are an editor's choice more often than an author's. The paper keeps them.
         vocalised = not paper and any(
@@ -107,7 +116,14 @@ class Attributor(Model):
             if isinstance(text, str) and not text.isascii()
             for sign in "\u064e\u064f\u0650\u0651\u064b"
         )
-        return Chunks.read(texts, size, respeller(self.normalize, self.stem, vocalised), paper, self.n_threads, names)
+        return Chunks.read(
+            texts,
+            size,
+            respeller(self.normalize, self.stem, vocalised),
+            paper,
+            self.n_threads,
+            names,
+        )
 
     def fit(self, texts: Any, authors: Any = None, works: Any = None) -> Self:
         """Learn from known texts or a corpus. A text is a work of its own unless `works` joins it to others."""
@@ -129,13 +145,20 @@ class Attributor(Model):
             size = checks.whole("chunk_words", self.chunk_words, 10)
         groups = pool_works(author, work, whole.n_words)
         chunks = whole.joined([members[0] for _, members in groups], size)
-        plan = Plan(np.array([author for author, _ in groups])[chunks.text], chunks.text, len(classes))
+        plan = Plan(
+            np.array([author for author, _ in groups])[chunks.text], chunks.text, len(classes)
+        )
         if len(plan.author) == len(classes):
-            raise ValueError(f"every author has only one chunk of {size} words; add text or lower chunk_words")
+            raise ValueError(
+                f"every author has only one chunk of {size} words; add text or lower chunk_words"
+            )
         choice = None
         if paper:
             space = PaperSpace.learn(
-                chunks, self.function_words, respeller(self.normalize, self.stem), self.model == "simple"
+                chunks,
+                self.function_words,
+                respeller(self.normalize, self.stem),
+                self.model == "simple",
             )
             choice = PaperChoice(self.model, space, self.selection, self.n_selected)
         # The products are small, and idle BLAS threads would spin on the cores that the kernels need.
@@ -157,13 +180,23 @@ class Attributor(Model):
         """Each text's scores and words."""
         self._require_fit()
         scores, n_words = [np.zeros((0, len(self.classes_)))], [np.zeros(0)]
-        lengths = np.cumsum([len(text) if isinstance(text, str) else 0 for text in texts], dtype=np.int64)
-        cuts = [0, *(np.flatnonzero(np.diff(lengths // CHARACTERS_AT_ONCE)) + 1).tolist(), len(texts)]
+        lengths = np.cumsum(
+            [len(text) if isinstance(text, str) else 0 for text in texts], dtype=np.int64
+        )
+        cuts = [
+            0,
+            *(np.flatnonzero(np.diff(lengths // CHARACTERS_AT_ONCE)) + 1).tolist(),
+            len(texts),
+        ]
         for first, last in pairwise(cuts if texts else ()):
             chunks = self._chunks(texts[first:last], self._chunk_words)
             mean, totals = averaging(chunks.text, chunks.n_words, last - first)
             observed, by_chunk, _ = self._judge.observe(chunks)
-            scores.append(mean @ by_chunk * ~self._judge.calibration.foreign(mean @ observed.novelty, totals)[:, None])
+            scores.append(
+                mean
+                @ by_chunk
+                * ~self._judge.calibration.foreign(mean @ observed.novelty, totals)[:, None]
+            )
             n_words.append(totals)
         return np.concatenate(scores), np.concatenate(n_words)
 
@@ -180,7 +213,9 @@ class Attributor(Model):
     @overload
     def attribute(self, texts: str, names: str | None = None) -> Verdict: ...  # type: ignore[overload-overlap]
     @overload
-    def attribute(self, texts: Iterable[str], names: Sequence[str] | None = None) -> list[Verdict]: ...
+    def attribute(
+        self, texts: Iterable[str], names: Sequence[str] | None = None
+    ) -> list[Verdict]: ...
     def attribute(self, texts: Any, names: Any = None) -> Any:
         """The full verdict on a text, or a list of them for several."""
         self._require_fit()
@@ -200,11 +235,21 @@ class Attributor(Model):
         probabilities[foreign] = 1 / len(self.classes_)
         authors, settings = self.classes_.tolist(), self._settings()
         found = []
-        for index, rows in enumerate(np.split(np.arange(len(scores)), np.flatnonzero(np.diff(chunks.text)) + 1)):
+        for index, rows in enumerate(
+            np.split(np.arange(len(scores)), np.flatnonzero(np.diff(chunks.text)) + 1)
+        ):
             ranking = np.argsort(-probabilities[index], kind="stable")
-            candidates = [Candidate(authors[author], float(probabilities[index, author])) for author in ranking]
+            candidates = [
+                Candidate(authors[author], float(probabilities[index, author]))
+                for author in ranking
+            ]
             verdict = Verdict(
-                names[index], None, verdicts.TOO_LITTLE_TEXT, int(n_words[index]), candidates, settings=settings
+                names[index],
+                None,
+                verdicts.TOO_LITTLE_TEXT,
+                int(n_words[index]),
+                candidates,
+                settings=settings,
             )
             found.append(verdict)
             if n_words[index] < self.min_words:
@@ -218,10 +263,19 @@ class Attributor(Model):
                 verdict.outcome = verdicts.UNDECIDED
             else:
                 verdict.outcome, verdict.author = verdicts.ATTRIBUTED, candidates[0].author
-            gaps, name = self._judge.evidence(chunks, reader, observed, slice(rows[0], rows[-1] + 1), *ranking[:2])
-            gaps, order = gaps * self._judge.calibration.sharpness_at(n_words[index]), np.argsort(gaps)
-            verdict.words_for = [Evidence(name(i), float(gaps[i])) for i in order[::-1][:N_EVIDENCE] if gaps[i] > 0]
-            verdict.words_against = [Evidence(name(i), float(gaps[i])) for i in order[:N_EVIDENCE] if gaps[i] < 0]
+            gaps, name = self._judge.evidence(
+                chunks, reader, observed, slice(rows[0], rows[-1] + 1), *ranking[:2]
+            )
+            gaps, order = (
+                gaps * self._judge.calibration.sharpness_at(n_words[index]),
+                np.argsort(gaps),
+            )
+            verdict.words_for = [
+                Evidence(name(i), float(gaps[i])) for i in order[::-1][:N_EVIDENCE] if gaps[i] > 0
+            ]
+            verdict.words_against = [
+                Evidence(name(i), float(gaps[i])) for i in order[:N_EVIDENCE] if gaps[i] < 0
+            ]
             verdict.rolling = self._roll(observed, scores, rows)
         return found
 
@@ -244,19 +298,26 @@ class Attributor(Model):
         totals = words.sum(axis=1).astype(np.float64)
         weights = (words / np.maximum(totals, 1)[:, None]).ravel()
         mean = sparse.csr_array(
-            (weights, rows[window].ravel(), np.arange(0, window.size + 1, 3)), shape=(len(rows), len(scores))
+            (weights, rows[window].ravel(), np.arange(0, window.size + 1, 3)),
+            shape=(len(rows), len(scores)),
         )
         probabilities, outsider = self._weigh(mean, totals, observed, scores)
         ends, authors = np.cumsum(observed.n_words[rows]).tolist(), self.classes_.tolist()
         return [
             Stretch(start, end, None if strange else authors[row.argmax()], float(row.max()))
-            for start, end, row, strange in zip([0, *ends], ends, probabilities, outsider, strict=False)
+            for start, end, row, strange in zip(
+                [0, *ends], ends, probabilities, outsider, strict=False
+            )
         ]
 
     def _settings(self) -> dict[str, Any]:
         """The parameters in force, as plain values for a report."""
-        settings = self._parameters() | {"chunk_words": getattr(self, "_chunk_words", self.chunk_words)}
-        unused = {"n_threads"} | ({"function_words", "selection", "n_selected"} if self.model == "default" else set())
+        settings = self._parameters() | {
+            "chunk_words": getattr(self, "_chunk_words", self.chunk_words)
+        }
+        unused = {"n_threads"} | (
+            {"function_words", "selection", "n_selected"} if self.model == "default" else set()
+        )
         plain = str | int | bool | None
         return {
             name: value if isinstance(value, plain) else "custom"

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from crosspart.kernels.bayes import Floats
 
-KEPT_SHARE = 0.98  # of held-out texts by known authors, how many each test for an outsider lets through
+KEPT_SHARE = (
+    0.98  # of held-out texts by known authors, how many each test for an outsider lets through
+)
 STRANGENESS_MARGIN = 1.1
 NOVELTY_MARGIN = 1.4  # a new subject brings new words
 FOREIGN_NOVELTY = 0.7
@@ -43,7 +45,10 @@ def _sharpness(trials: Trials) -> float:
     step = -(-trials.scores.size // 200_000)
     scores, author, weights = trials.scores[::step], trials.author[::step], weights[::step]
     factors = np.geomspace(0.03, 60, 34) / max(scores.std(), 1e-12)
-    gaps, rows = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T), np.arange(len(scores))
+    gaps, rows = (
+        np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T),
+        np.arange(len(scores)),
+    )
     odds = (np.exp(np.maximum(factor * gaps, -700)) for factor in factors)
     right = np.array([by_author[author, rows] / by_author.sum(axis=0) for by_author in odds])
     losses = -np.log((1 - doubt) * right + doubt / scores.shape[1]) @ weights / weights.sum()
@@ -57,7 +62,9 @@ def margin_offsets(trials: Trials) -> Floats:
     """
     n_authors = trials.scores.shape[1]
     tested = np.unique(trials.author)
-    means = np.array([trials.scores[trials.author == author].mean(axis=0) for author in tested])[:, tested]
+    means = np.array([trials.scores[trials.author == author].mean(axis=0) for author in tested])[
+        :, tested
+    ]
     n_groups = np.bincount(trials.author[np.unique(trials.group, return_index=True)[1]])[tested]
     # Two authors are level when each one's works favour them over the other by the same margin.
     margins = np.diag(means)[:, None] - means
@@ -94,35 +101,55 @@ class Calibration:
                 float(np.quantile(trials.scores.max(axis=1), 1 - KEPT_SHARE)),
             )
 
-        n_words, sharpness, strangeness, novelty, top_score = np.array(sorted(map(describe, levels))).T
+        n_words, sharpness, strangeness, novelty, top_score = np.array(
+            sorted(map(describe, levels))
+        ).T
         if not whole_works:
             # Another work by the same author differs more than another part of the same work.
             strangeness, novelty = strangeness + strangeness.min(), novelty + novelty.min()
             top_score = top_score * SAME_WORK_DISCOUNT
         return cls(
-            n_words, sharpness, np.maximum(strangeness, 1e-9), novelty, top_score, _doubt(levels[-1]), whole_works
+            n_words,
+            sharpness,
+            np.maximum(strangeness, 1e-9),
+            novelty,
+            top_score,
+            _doubt(levels[-1]),
+            whole_works,
         )
 
-    def _at(self, values: Floats, n_words: Floats, power_below: float, geometric: bool = False) -> Floats:
+    def _at(
+        self, values: Floats, n_words: Floats, power_below: float, geometric: bool = False
+    ) -> Floats:
         """Interpolate between the lengths tried. Longer texts earn no more trust; shorter ones follow a power law."""
         n_words = np.maximum(n_words, 1)
         shortfall = np.minimum(n_words / self.n_words[0], 1)
-        between = np.interp(np.log(n_words), np.log(self.n_words), np.log(values) if geometric else values)
+        between = np.interp(
+            np.log(n_words), np.log(self.n_words), np.log(values) if geometric else values
+        )
         return (np.exp(between) if geometric else between) * shortfall**power_below
 
     def sharpness_at(self, n_words: Floats) -> Floats:
         return self._at(self.sharpness, n_words, 1)
 
     def probabilities(self, scores: Floats, n_words: Floats) -> Floats:
-        return (1 - self.doubt) * softmax(scores * self.sharpness_at(n_words)[:, None]) + self.doubt / scores.shape[1]
+        return (1 - self.doubt) * softmax(
+            scores * self.sharpness_at(n_words)[:, None]
+        ) + self.doubt / scores.shape[1]
 
     def foreign(self, novelty: Floats, n_words: Floats) -> NDArray[np.bool_]:
         """Whether so few of a text's words are known that it must be in another language or misread."""
-        return novelty > np.maximum((1 + self._at(self.novelty, n_words, -0.5)) / 2, FOREIGN_NOVELTY)
+        return novelty > np.maximum(
+            (1 + self._at(self.novelty, n_words, -0.5)) / 2, FOREIGN_NOVELTY
+        )
 
-    def outsider(self, scores: Floats, strangeness: Floats, novelty: Floats, n_words: Floats) -> NDArray[np.bool_]:
+    def outsider(
+        self, scores: Floats, strangeness: Floats, novelty: Floats, n_words: Floats
+    ) -> NDArray[np.bool_]:
         """Whether a text is further from its best candidate, or less like them, than their own works are."""
         too_strange = strangeness > self._at(self.strangeness, n_words, -1, geometric=True)
         too_strange |= novelty > self._at(self.novelty, n_words, -0.5)
         # With few candidates, a low top score only means a close call.
-        return too_strange | ((scores.max(axis=1) < self._at(self.top_score, n_words, 0)) & (scores.shape[1] > 3))
+        return too_strange | (
+            (scores.max(axis=1) < self._at(self.top_score, n_words, 0)) & (scores.shape[1] > 3)
+        )

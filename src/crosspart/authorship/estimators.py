@@ -38,7 +38,9 @@ class ArabicPreprocessor(TransformerMixin, _TakesText):
     counts the tatweel first; this class serves other vectorisers.
     """
 
-    def __init__(self, *, remove_tatweel: bool = True, normalize: bool = False, stem: Any = None) -> None:
+    def __init__(
+        self, *, remove_tatweel: bool = True, normalize: bool = False, stem: Any = None
+    ) -> None:
         self.remove_tatweel, self.normalize, self.stem = remove_tatweel, normalize, stem
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -48,7 +50,9 @@ class ArabicPreprocessor(TransformerMixin, _TakesText):
         return self
 
     def transform(self, texts: Iterable[str]) -> list[str]:
-        texts = [text.replace("\u0640", "") if self.remove_tatweel else text for text in as_texts(texts)]
+        texts = [
+            text.replace("\u0640", "") if self.remove_tatweel else text for text in as_texts(texts)
+        ]
         respell = respeller(self.normalize, self.stem)
         if respell is None:
             return texts
@@ -77,10 +81,17 @@ class PaperFeatures(Model, TransformerMixin, _TakesText):
         n_threads: int | None = None,
     ) -> None:
         self.function_words, self.selection, self.n_selected = function_words, selection, n_selected
-        self.continuous, self.normalize, self.stem, self.n_threads = continuous, normalize, stem, n_threads
+        self.continuous, self.normalize, self.stem, self.n_threads = (
+            continuous,
+            normalize,
+            stem,
+            n_threads,
+        )
 
     def _chunks(self, texts: Iterable[str]) -> Chunks:
-        return Chunks.read(as_texts(texts), 2**40, respeller(self.normalize, self.stem), True, self.n_threads)
+        return Chunks.read(
+            as_texts(texts), 2**40, respeller(self.normalize, self.stem), True, self.n_threads
+        )
 
     def _learn(self, texts: Iterable[str], y: Any) -> Measured:
         chunks = self._chunks(texts)

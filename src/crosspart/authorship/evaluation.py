@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crosspart._utils import checks
 from crosspart.authorship.attributor import Attributor, label_texts
 from crosspart.base import draw_seed
-from crosspart.kernels import checks
 from crosspart.text.tokens import cut_texts
 
 PROTOCOLS = {
@@ -56,7 +56,11 @@ class Evaluation:
                     1 - (true + named - 2 * right) / total,
                 )
                 rows.append(
-                    {"author": author, "chunks": int(true), **dict(zip(MEASURES, map(float, values), strict=True))}
+                    {
+                        "author": author,
+                        "chunks": int(true),
+                        **dict(zip(MEASURES, map(float, values), strict=True)),
+                    }
                 )
         return rows
 
@@ -65,12 +69,18 @@ class Evaluation:
         """The mean and the standard deviation of each measure over the authors."""
         rows = self.per_author
         return {
-            name: {measure: float(statistic([row[measure] for row in rows])) for measure in MEASURES}
+            name: {
+                measure: float(statistic([row[measure] for row in rows])) for measure in MEASURES
+            }
             for name, statistic in (("mean", np.mean), ("deviation", np.std))
         }
 
     def to_dict(self) -> dict[str, Any]:
-        derived = {"confusion": self.confusion.tolist(), "per_author": self.per_author, **self.summary}
+        derived = {
+            "confusion": self.confusion.tolist(),
+            "per_author": self.per_author,
+            **self.summary,
+        }
         return {"accuracy": self.accuracy} | vars(self) | derived
 
     def __str__(self) -> str:
@@ -94,12 +104,20 @@ def _ranks(author: NDArray[np.int32], work: NDArray[np.int32]) -> NDArray[np.int
     """Number each author's works in the order met."""
     seen: dict[int, dict[int, int]] = {one: {} for one in author.tolist()}
     return np.array(
-        [seen[a].setdefault(w, len(seen[a])) for a, w in zip(author.tolist(), work.tolist(), strict=True)], np.intp
+        [
+            seen[a].setdefault(w, len(seen[a]))
+            for a, w in zip(author.tolist(), work.tolist(), strict=True)
+        ],
+        np.intp,
     )
 
 
 def _folds(
-    author: NDArray[np.int32], rank: NDArray[np.intp], protocol: str, n_folds: int, random_state: Any
+    author: NDArray[np.int32],
+    rank: NDArray[np.intp],
+    protocol: str,
+    n_folds: int,
+    random_state: Any,
 ) -> NDArray[np.intp]:
     """Each chunk's fold, or -1 where holding it out would leave nothing of its author."""
     if protocol == "works":
@@ -107,7 +125,9 @@ def _folds(
     else:
         shuffled = np.random.default_rng(draw_seed(random_state)).permutation(len(author))
         fold, divisible = np.empty(len(author), np.intp), np.bincount(author) > 1
-        fold[shuffled[np.argsort(author[shuffled], kind="stable")]] = np.arange(len(author)) % n_folds
+        fold[shuffled[np.argsort(author[shuffled], kind="stable")]] = (
+            np.arange(len(author)) % n_folds
+        )
     if not divisible.any():
         raise ValueError(
             "no author has two works, so none can be held out; add works, or use the shuffled protocol, which only "
@@ -140,7 +160,9 @@ def evaluate(
     texts, classes, author, work = label_texts(texts, authors, works)
     template = attributor or Attributor()
     if template.model != "default" and template.chunk_words is None:
-        template = template._unfitted(chunk_words=chunk_words)  # these models compare counts, so lengths must match
+        template = template._unfitted(
+            chunk_words=chunk_words
+        )  # these models compare counts, so lengths must match
     chunks, source, n_words = cut_texts(texts, chunk_words)
     chunks, source = list(compress(chunks, n_words)), source[n_words > 0]
     truth, rank = author[source], _ranks(author[source], work[source])
@@ -151,7 +173,9 @@ def evaluate(
         if progress:
             progress(done, len(folds))
         train, test = np.flatnonzero(fold != held_out), np.flatnonzero(fold == held_out)
-        model = template._unfitted().fit([chunks[i] for i in train], classes[truth[train]], rank[train])
+        model = template._unfitted().fit(
+            [chunks[i] for i in train], classes[truth[train]], rank[train]
+        )
         probabilities[np.ix_(test, np.searchsorted(classes, model.classes_))] = model.predict_proba(
             [chunks[i] for i in test]
         )

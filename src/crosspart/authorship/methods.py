@@ -65,10 +65,14 @@ class Scorer:
         return self.paper.scores(observed.paper)[:, None]
 
     def strangeness(self, common: NDArray[np.float32], authors: NDArray[np.intp]) -> Floats:
-        return ((common - self.profiles[authors]) ** 2 / self.variances).mean(axis=1, dtype=np.float64)
+        return ((common - self.profiles[authors]) ** 2 / self.variances).mean(
+            axis=1, dtype=np.float64
+        )
 
 
-def averaging(groups: NDArray[np.intp], n_words: NDArray[np.int64], n_groups: int) -> tuple[Any, Floats]:
+def averaging(
+    groups: NDArray[np.intp], n_words: NDArray[np.int64], n_groups: int
+) -> tuple[Any, Floats]:
     """The matrix that averages chunks into passages by their words, and each passage's words."""
     totals = np.bincount(groups, n_words, n_groups).astype(np.float64)
     return summing(groups, n_groups, n_words / np.maximum(totals, 1)[groups]), totals
@@ -98,26 +102,50 @@ class Judge:
                 profiles, _, variances, _ = training.profiles(held_out)
                 kept = np.flatnonzero(fold != held_out)
                 model = PaperModel.fit(
-                    paper.name, paper.space, observed.paper.take(kept), plan.author[kept], *paper[2:]
+                    paper.name,
+                    paper.space,
+                    observed.paper.take(kept),
+                    plan.author[kept],
+                    *paper[2:],
                 )
             else:
                 weights, profiles, variances = training.fit(held_out)
-            return Scorer(weights, model, profiles[:, :N_TELLING_HABITS].copy(), variances[:N_TELLING_HABITS].copy())
+            return Scorer(
+                weights,
+                model,
+                profiles[:, :N_TELLING_HABITS].copy(),
+                variances[:N_TELLING_HABITS].copy(),
+            )
 
-        tried, chunks_with_word = [], np.bincount(training.rows.presence.indices, minlength=len(space.words))
+        tried, chunks_with_word = (
+            [],
+            np.bincount(training.rows.presence.indices, minlength=len(space.words)),
+        )
         for held_out in np.unique(fold[fold >= 0]).tolist():
             scorer, rows = fit(held_out), np.flatnonzero(fold == held_out)
             some = rows[:: -(-len(rows) * N_FOLDS // MOST_SHORT_TRIALS)]
             openings = chunks.openings(some, SHORT_SHARE)
-            short, whole = (Observed.of(openings, training.reader.rows(openings), paper_space), observed.take(rows))
+            short, whole = (
+                Observed.of(openings, training.reader.rows(openings), paper_space),
+                observed.take(rows),
+            )
             # Words that only this fold has are as new to its model as unknown ones.
-            unseen = np.bincount(whole.style.presence.indices, minlength=len(space.words)) == chunks_with_word
+            unseen = (
+                np.bincount(whole.style.presence.indices, minlength=len(space.words))
+                == chunks_with_word
+            )
             for seen in (short, whole):
                 seen.style.unknown[:] += seen.style.presence @ unseen
             parts = scorer.parts(whole, chunks.n_threads)
             tried.append(
                 [
-                    (scorer, short, scorer.parts(short, chunks.n_threads), some, np.arange(len(some))),
+                    (
+                        scorer,
+                        short,
+                        scorer.parts(short, chunks.n_threads),
+                        some,
+                        np.arange(len(some)),
+                    ),
                     (scorer, whole, parts, rows, np.arange(len(rows))),
                     (scorer, whole, parts, rows, plan.take(rows).runs(LONG_CHUNKS)),
                 ]
@@ -138,10 +166,20 @@ class Judge:
         """The chunks' features and their scores for each author."""
         reader = self.space.reader(chunks.tokens.lexicon, chunks.n_threads)
         observed = Observed.of(chunks, reader.rows(chunks), self.paper_space)
-        return (observed, self.part_scales @ self.scorer.parts(observed, chunks.n_threads) + self.offsets, reader)
+        return (
+            observed,
+            self.part_scales @ self.scorer.parts(observed, chunks.n_threads) + self.offsets,
+            reader,
+        )
 
     def evidence(
-        self, chunks: Chunks, reader: StyleReader, observed: Observed, rows: slice, first: int, second: int
+        self,
+        chunks: Chunks,
+        reader: StyleReader,
+        observed: Observed,
+        rows: slice,
+        first: int,
+        second: int,
     ) -> tuple[Floats, Callable[[int], str]]:
         """What each word of one text adds to the score of one author over another's, and a way to name each."""
         share = observed.n_words[rows] / max(observed.n_words[rows].sum(), 1)
@@ -149,7 +187,9 @@ class Judge:
         if weights is None:
             assert model is not None and observed.paper is not None and self.paper_space is not None
             features = assemble(observed.paper.take(rows), model.selected)
-            terms = np.tensordot(share, [model.classifier.contributions(row[None]) for row in features], 1)
+            terms = np.tensordot(
+                share, [model.classifier.contributions(row[None]) for row in features], 1
+            )
             return self.part_scales[0] * (terms[first] - terms[second]), self.paper_space.names(
                 model.selected
             ).__getitem__
@@ -158,20 +198,38 @@ class Judge:
         ids, uses, presence = counts.indices, counts.data, observed.style.presence
         columns = reader.column_of[ids]
         used = _weighted_sum(
-            presence, rows, share / np.maximum(np.diff(presence.indptr[rows.start : rows.stop + 1]), 1)
+            presence,
+            rows,
+            share / np.maximum(np.diff(presence.indptr[rows.start : rows.stop + 1]), 1),
         )
-        by_word = used[columns] * (columns >= 0) * (weights.words[first, columns] - weights.words[second, columns])
+        by_word = (
+            used[columns]
+            * (columns >= 0)
+            * (weights.words[first, columns] - weights.words[second, columns])
+        )
         mean = _weighted_sum(observed.style.profile, rows, share)
-        by_habit = self.part_scales[1] * (mean - weights.centre) * (weights.habits[first] - weights.habits[second])
+        by_habit = (
+            self.part_scales[1]
+            * (mean - weights.centre)
+            * (weights.habits[first] - weights.habits[second])
+        )
         # A habit's part is shared among the words that have it, by how often each occurs.
         owner = np.repeat(np.arange(len(ids)), reader.bounds[ids + 1] - reader.bounds[ids])
-        habits = reader.habits[reader.bounds[ids][owner] + np.arange(len(owner)) - np.searchsorted(owner, owner)]
+        habits = reader.habits[
+            reader.bounds[ids][owner] + np.arange(len(owner)) - np.searchsorted(owner, owner)
+        ]
         shares = uses[owner] / np.bincount(habits, uses[owner])[habits]
-        totals = self.part_scales[0] * by_word + np.bincount(owner, by_habit[habits] * shares, len(ids))
+        totals = self.part_scales[0] * by_word + np.bincount(
+            owner, by_habit[habits] * shares, len(ids)
+        )
         pairs, pair_names = self.space.pairs
 
         def name(place: int) -> str:
-            return chunks.tokens.lexicon.strings([ids[place]])[0] if place < len(ids) else pair_names[place - len(ids)]
+            return (
+                chunks.tokens.lexicon.strings([ids[place]])[0]
+                if place < len(ids)
+                else pair_names[place - len(ids)]
+            )
 
         return np.append(totals, by_habit[pairs] * (mean[pairs] > 0)), name
 
@@ -179,7 +237,11 @@ class Judge:
 def _weighted_sum(matrix: sparse.csr_array, rows: slice, weights: Floats) -> NDArray[Any]:
     bounds = matrix.indptr[rows.start : rows.stop + 1]
     entries = slice(bounds[0], bounds[-1])
-    return np.bincount(matrix.indices[entries], matrix.data[entries] * weights.repeat(np.diff(bounds)), matrix.shape[1])
+    return np.bincount(
+        matrix.indices[entries],
+        matrix.data[entries] * weights.repeat(np.diff(bounds)),
+        matrix.shape[1],
+    )
 
 
 def _trials(
@@ -196,4 +258,6 @@ def _trials(
     first = rows[np.flatnonzero(np.diff(passage, prepend=-1))]
     scores = mean @ (scales @ parts + offsets)
     strangeness = scorer.strangeness(mean @ observed.style.common, scores.argmax(axis=1))
-    return Trials(n_words, plan.author[first], plan.group[first], scores, strangeness, mean @ observed.novelty)
+    return Trials(
+        n_words, plan.author[first], plan.group[first], scores, strangeness, mean @ observed.novelty
+    )

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from crosspart._scan import Flag, Lexicon
+from crosspart._utils import checks
 from crosspart.authorship.function_words import FUNCTION_WORDS
 from crosspart.authorship.reading import Chunks
-from crosspart.kernels import checks
 from crosspart.kernels.bayes import Floats, class_counts
 from crosspart.naive_bayes.classifier import NaiveBayes
 from crosspart.naive_bayes.mixed import MixedNB
@@ -48,7 +48,10 @@ CONTINUOUS = [
     "words / sentences",
     "characters / sentences",
     "mean word length",
-    *(f"share of words of length {n}{'+' * (n == LONGEST_WORD)}" for n in range(1, LONGEST_WORD + 1)),
+    *(
+        f"share of words of length {n}{'+' * (n == LONGEST_WORD)}"
+        for n in range(1, LONGEST_WORD + 1)
+    ),
     "function words / words",
     "hapax legomena / distinct words",
     "hapax legomena / words",
@@ -65,7 +68,9 @@ def choose_function_words(given: Any, chunks: Chunks) -> list[str]:
         return list(FUNCTION_WORDS[given])
 
     def coverage(words: Sequence[str]) -> int:
-        return int(np.count_nonzero(Lexicon(words).find(chunks.tokens.lexicon)[chunks.tokens.ids] >= 0))
+        return int(
+            np.count_nonzero(Lexicon(words).find(chunks.tokens.lexicon)[chunks.tokens.ids] >= 0)
+        )
 
     return list(max(FUNCTION_WORDS.values(), key=coverage))
 
@@ -100,10 +105,16 @@ class PaperSpace:
 
     @classmethod
     def learn(
-        cls, chunks: Chunks, function_words: Any, respell: Callable[[str], str] | None, continuous: bool
+        cls,
+        chunks: Chunks,
+        function_words: Any,
+        respell: Callable[[str], str] | None,
+        continuous: bool,
     ) -> "PaperSpace":
         words = choose_function_words(function_words, chunks)
-        return cls(words, words if respell is None else [respell(word) for word in words], continuous)
+        return cls(
+            words, words if respell is None else [respell(word) for word in words], continuous
+        )
 
     def names(self, selected: Sequence[str]) -> list[str]:
         return [
@@ -121,39 +132,62 @@ class PaperSpace:
         lexicon, ids = tokens.lexicon, np.arange(len(tokens.lexicon), dtype=np.int32)
         is_mark = np.zeros(len(lexicon), bool)
         is_mark[tokens.ids[tokens.flagged(Flag.MARK)]] = True
-        words, marks = (chunks.count(np.where(kept, ids, -1), len(lexicon)) for kept in (~is_mark, is_mark))
+        words, marks = (
+            chunks.count(np.where(kept, ids, -1), len(lexicon)) for kept in (~is_mark, is_mark)
+        )
         function = _columns(words, lexicon, self.spellings)
         by_mark = _columns(marks, lexicon, "".join(PUNCTUATION.values()))
         fixed = np.column_stack(
             [
                 [text.count("\u0640") for text in texts],
                 tokens.n_flagged(Flag.ELONGATED, chunks.starts, chunks.ends),
-                np.add.reduceat(by_mark, np.cumsum([0, *map(len, PUNCTUATION.values())])[:-1], axis=1),
+                np.add.reduceat(
+                    by_mark, np.cumsum([0, *map(len, PUNCTUATION.values())])[:-1], axis=1
+                ),
                 function,
             ]
         )
-        continuous = self._continuous(chunks, texts, words, marks, function) if self.continuous else fixed[:, :0]
+        continuous = (
+            self._continuous(chunks, texts, words, marks, function)
+            if self.continuous
+            else fixed[:, :0]
+        )
         return Measured(lexicon, words, fixed, continuous)
 
     def _continuous(
-        self, chunks: Chunks, texts: list[str], words: sparse.csr_array, marks: sparse.csr_array, function: Floats
+        self,
+        chunks: Chunks,
+        texts: list[str],
+        words: sparse.csr_array,
+        marks: sparse.csr_array,
+        function: Floats,
     ) -> Floats:
         def layout(text: str) -> tuple[int, ...]:
             text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ")
             blank = len(_BLANK_LINE.findall(text))
-            return (len(text) - text.count("\u0640"), text.count(" "), text.count("\t"), text.count("\n"), blank)
+            return (
+                len(text) - text.count("\u0640"),
+                text.count(" "),
+                text.count("\t"),
+                text.count("\n"),
+                blank,
+            )
 
         def ratio(part: Any, whole: Any) -> Any:
             return part / np.maximum(whole, 1)
 
         characters, spaces, tabs, line_ends, blank = np.array([layout(text) for text in texts]).T
         white, punctuation = spaces + tabs + line_ends, marks.sum(axis=1)
-        n_words, distinct, hapax = words.sum(axis=1), np.diff(words.indptr), (words == 1).sum(axis=1)
+        n_words, distinct, hapax = (
+            words.sum(axis=1),
+            np.diff(words.indptr),
+            (words == 1).sum(axis=1),
+        )
         sentences = chunks.tokens.n_flagged(Flag.SENTENCE_START, chunks.starts, chunks.ends)
         lengths = chunks.tokens.lexicon.lengths()
-        by_length = words @ (np.minimum(lengths, LONGEST_WORD)[:, None] == np.arange(1, LONGEST_WORD + 1)).astype(
-            np.int8
-        )
+        by_length = words @ (
+            np.minimum(lengths, LONGEST_WORD)[:, None] == np.arange(1, LONGEST_WORD + 1)
+        ).astype(np.int8)
         n_function = function[:, np.unique(self.spellings, return_index=True)[1]].sum(axis=1)
         return np.column_stack(
             [
@@ -180,19 +214,27 @@ class PaperSpace:
             ]
         )
 
-    def select(self, measured: Measured, authors: Any, selection: str, n_selected: int) -> list[str]:
+    def select(
+        self, measured: Measured, authors: Any, selection: str, n_selected: int
+    ) -> list[str]:
         """The best words that are not function words, by "chi2" or by "frequency"."""
         totals = measured.words.sum(axis=0).astype(np.float64)
         scores = totals
         if checks.one_of("selection", selection, ("chi2", "frequency")) == "chi2":
             scores = chi_square(class_counts(measured.words, authors, int(authors.max()) + 1))
-        eligible = np.flatnonzero((totals > 0) & (Lexicon(self.spellings).find(measured.lexicon) < 0))
-        best = np.argsort(-scores[eligible], kind="stable")[: checks.whole("n_selected", n_selected, 0)]
+        eligible = np.flatnonzero(
+            (totals > 0) & (Lexicon(self.spellings).find(measured.lexicon) < 0)
+        )
+        best = np.argsort(-scores[eligible], kind="stable")[
+            : checks.whole("n_selected", n_selected, 0)
+        ]
         return measured.lexicon.strings(eligible[best])
 
 
 def assemble(measured: Measured, selected: Sequence[str]) -> Floats:
-    return np.hstack([measured.fixed, _columns(measured.words, measured.lexicon, selected), measured.continuous])
+    return np.hstack(
+        [measured.fixed, _columns(measured.words, measured.lexicon, selected), measured.continuous]
+    )
 
 
 @dataclass
@@ -202,19 +244,36 @@ class PaperModel:
 
     @classmethod
     def fit(
-        cls, name: str, space: PaperSpace, measured: Measured, authors: Any, selection: str | None, n_selected: int
+        cls,
+        name: str,
+        space: PaperSpace,
+        measured: Measured,
+        authors: Any,
+        selection: str | None,
+        n_selected: int,
     ) -> "PaperModel":
         selected = space.select(
-            measured, authors, selection or ("frequency" if name == "simple" else "chi2"), n_selected
+            measured,
+            authors,
+            selection or ("frequency" if name == "simple" else "chi2"),
+            n_selected,
         )
         features = assemble(measured, selected)
         if name == "simple":
             n_discrete = features.shape[1] - len(CONTINUOUS)
-            classifier: NaiveBayes = MixedNB(["categorical"] * n_discrete + ["gaussian"] * len(CONTINUOUS))
+            classifier: NaiveBayes = MixedNB(
+                ["categorical"] * n_discrete + ["gaussian"] * len(CONTINUOUS)
+            )
         else:
-            classifier = {"multinomial": MultinomialNB, "bernoulli": BernoulliNB, "poisson": PoissonNB}[name]()
+            classifier = {
+                "multinomial": MultinomialNB,
+                "bernoulli": BernoulliNB,
+                "poisson": PoissonNB,
+            }[name]()
         return cls(selected, classifier.fit(features, authors))
 
     def scores(self, measured: Measured) -> Floats:
-        scores = np.maximum(self.classifier.predict_log_proba(assemble(measured, self.selected)), -1e4)
+        scores = np.maximum(
+            self.classifier.predict_log_proba(assemble(measured, self.selected)), -1e4
+        )
         return scores - scores.mean(axis=1, keepdims=True)

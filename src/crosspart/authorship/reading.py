@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from crosspart._scan import Flag
-from crosspart.kernels.matrix import as_csr
+from crosspart._utils.matrix import as_csr
 from crosspart.text.spelling import ARABIC_VOWELS, arabic_stemmer, normalize_arabic
 from crosspart.text.tokens import Places, Tokens, scan
 
@@ -24,9 +24,13 @@ def _named_stemmer(name: str) -> Callable[[str], str]:
     return lru_cache(maxsize=2**19)(arabic_stemmer(name))
 
 
-def respeller(normalize: bool, stem: Any, strip_vowels: bool = False) -> Callable[[str], str] | None:
+def respeller(
+    normalize: bool, stem: Any, strip_vowels: bool = False
+) -> Callable[[str], str] | None:
     """The paper's optional steps as one function of a word; None if there are none."""
-    steps: list[Callable[[str], str]] = [lambda word: ARABIC_VOWELS.sub("", word)] if strip_vowels else []
+    steps: list[Callable[[str], str]] = (
+        [lambda word: ARABIC_VOWELS.sub("", word)] if strip_vowels else []
+    )
     steps += [normalize_arabic] if normalize else []
     steps += [] if stem is None else [stem if callable(stem) else _named_stemmer(stem)]
 
@@ -58,10 +62,18 @@ class Chunks:
     n_threads: int | None
 
     @classmethod
-    def cut(cls, texts: Sequence[str], tokens: Tokens, size: int, n_threads: int | None) -> "Chunks":
+    def cut(
+        cls, texts: Sequence[str], tokens: Tokens, size: int, n_threads: int | None
+    ) -> "Chunks":
         text, starts, ends = tokens.chunks(size)
         return cls(
-            texts, tokens, text, starts, ends, ends - starts - tokens.n_flagged(Flag.MARK, starts, ends), n_threads
+            texts,
+            tokens,
+            text,
+            starts,
+            ends,
+            ends - starts - tokens.n_flagged(Flag.MARK, starts, ends),
+            n_threads,
         )
 
     @classmethod
@@ -75,7 +87,9 @@ class Chunks:
         names: Sequence[str] | None = None,
     ) -> "Chunks":
         tokens = scan(texts, punctuation=True, places=places, names=names, n_threads=n_threads)
-        return cls.cut(texts, tokens if respell is None else tokens.respelled(respell), size, n_threads)
+        return cls.cut(
+            texts, tokens if respell is None else tokens.respelled(respell), size, n_threads
+        )
 
     def joined(self, first_texts: Sequence[int], size: int) -> "Chunks":
         """Run each text together with those that follow it, up to the next of `first_texts`, and cut anew."""
@@ -87,7 +101,10 @@ class Chunks:
             places = places + np.repeat(shifts, np.diff(tokens.bounds))
             texts = ["\n\n".join(texts[first:last]) for first, last in pairwise(edges)]
         return Chunks.cut(
-            texts, Tokens(tokens.tokens, tokens.bounds[edges], places, tokens.lexicon), size, self.n_threads
+            texts,
+            Tokens(tokens.tokens, tokens.bounds[edges], places, tokens.lexicon),
+            size,
+            self.n_threads,
         )
 
     def openings(self, rows: NDArray[np.intp], share: float) -> "Chunks":
@@ -95,11 +112,20 @@ class Chunks:
         starts = self.starts[rows]
         ends = starts + np.ceil((self.ends[rows] - starts) * share).astype(np.int64)
         n_words = np.maximum((self.n_words[rows] * share).astype(np.int64), 1)
-        return Chunks(self.texts, self.tokens, self.text[rows], starts, ends, n_words, self.n_threads)
+        return Chunks(
+            self.texts, self.tokens, self.text[rows], starts, ends, n_words, self.n_threads
+        )
 
-    def count(self, column_of: NDArray[np.int32], n_columns: int, binary: bool = False) -> sparse.csr_array:
+    def count(
+        self, column_of: NDArray[np.int32], n_columns: int, binary: bool = False
+    ) -> sparse.csr_array:
         return self.tokens.count(
-            self.starts, self.ends, column_of=column_of, n_columns=n_columns, binary=binary, n_threads=self.n_threads
+            self.starts,
+            self.ends,
+            column_of=column_of,
+            n_columns=n_columns,
+            binary=binary,
+            n_threads=self.n_threads,
         )
 
 
@@ -111,7 +137,10 @@ def pool_works(
     order = np.lexsort((works, authors))
     for indices in np.split(order, np.flatnonzero(np.diff(authors[order])) + 1):
         author, total = int(authors[indices[0]]), int(n_words[indices].sum())
-        wanted = max(min(LEAST_GROUP_WORDS, total / 4), 0.75 * total / max(MOST_GROUPS / (authors.max() + 1), 4))
+        wanted = max(
+            min(LEAST_GROUP_WORDS, total / 4),
+            0.75 * total / max(MOST_GROUPS / (authors.max() + 1), 4),
+        )
         mine: list[list[int]] = [[]]
         size = 0
         for work in np.split(indices, np.flatnonzero(np.diff(works[indices])) + 1):
@@ -134,7 +163,9 @@ class Plan:
     n_authors: int
 
     def take(self, rows: NDArray[np.intp]) -> "Plan":
-        return Plan(self.author[rows], np.unique(self.group[rows], return_inverse=True)[1], self.n_authors)
+        return Plan(
+            self.author[rows], np.unique(self.group[rows], return_inverse=True)[1], self.n_authors
+        )
 
     @property
     def group_author(self) -> NDArray[np.intp]:
@@ -148,7 +179,9 @@ class Plan:
         """Number the runs of about `length` consecutive chunks within each group."""
         sizes = np.bincount(self.group)
         n_runs = np.maximum(np.round(sizes / length).astype(np.intp), 1)
-        return (np.cumsum(n_runs) - n_runs)[self.group] + self.place_in_group * n_runs[self.group] // sizes[self.group]
+        return (np.cumsum(n_runs) - n_runs)[self.group] + self.place_in_group * n_runs[
+            self.group
+        ] // sizes[self.group]
 
     def folds(self, n_folds: int) -> tuple[NDArray[np.intp], bool]:
         """Each chunk's fold, or -1 if it is never held out; and whether the folds hold out whole works."""

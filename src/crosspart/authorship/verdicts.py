@@ -35,7 +35,9 @@ class Verdict:
     outcome: str
     n_words: int
     candidates: list[Candidate]
-    foreign: bool = False  # hardly any of its words are in the known texts, so all candidates are level
+    foreign: bool = (
+        False  # hardly any of its words are in the known texts, so all candidates are level
+    )
     words_for: list[Evidence] = field(default_factory=list, repr=False)
     words_against: list[Evidence] = field(default_factory=list, repr=False)
     rolling: list[Stretch] = field(default_factory=list, repr=False)
@@ -51,5 +53,7 @@ class Verdict:
     def __str__(self) -> str:
         if self.outcome == TOO_LITTLE_TEXT:
             return f"{self.name}: too little text ({self.n_words} words)"
-        ranked = ", ".join(f"{author} {probability:.2f}" for author, probability in self.candidates[:3])
+        ranked = ", ".join(
+            f"{author} {probability:.2f}" for author, probability in self.candidates[:3]
+        )
         return f"{self.name}: {self.outcome if self.author is None else self.author} ({ranked})"

@@ -35,7 +35,11 @@ class Commands(click.Group):
 @click.group(
     cls=Commands,
     commands=[attribute, cluster, demo, evaluate, info, themes],
-    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "show_default": True,
+        "max_content_width": 100,
+    },
 )
 @click.version_option(__version__)
 def main() -> None:

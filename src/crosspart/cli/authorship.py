@@ -19,10 +19,20 @@ method_options = options.together(
         help="Ours, or one of the 2014 paper's four event models.",
     ),
     click.option("--normalize", is_flag=True, help="Apply the four Arabic spelling rules."),
-    click.option("--stem", type=click.Choice(["isri", "snowball"]), help="Stem Arabic words (needs the stem extra)."),
-    click.option("--function-words", default="auto", help="For the paper's models: auto, arabic, english or a file."),
     click.option(
-        "--selection", type=click.Choice(["chi2", "frequency"]), help="For the paper's models: how to select words."
+        "--stem",
+        type=click.Choice(["isri", "snowball"]),
+        help="Stem Arabic words (needs the stem extra).",
+    ),
+    click.option(
+        "--function-words",
+        default="auto",
+        help="For the paper's models: auto, arabic, english or a file.",
+    ),
+    click.option(
+        "--selection",
+        type=click.Choice(["chi2", "frequency"]),
+        help="For the paper's models: how to select words.",
     ),
     click.option("--n-selected", type=int, default=200, help="For the paper's models: how many."),
 )
@@ -34,7 +44,11 @@ def _attributor(
     from crosspart.authorship.attributor import Attributor
     from crosspart.io.lists import read_terms
 
-    if method == "default" and (function_words, settings["selection"], settings["n_selected"]) != ("auto", None, 200):
+    if method == "default" and (function_words, settings["selection"], settings["n_selected"]) != (
+        "auto",
+        None,
+        200,
+    ):
         raise click.UsageError(
             "--function-words, --selection and --n-selected need one of the paper's models (--method)"
         )
@@ -57,7 +71,10 @@ def _read_queries(paths: tuple[Path, ...], encoding: str | None) -> tuple[list[s
             terminal.note(f"Skipped {name}: {reason}")
         if not found:
             raise ValueError(f"{path} has no texts to attribute; it needs .txt files")
-        if path.suffix.lower() in (".pdf", ".doc", ".docx", ".rtf", ".odt", ".epub") and not path.is_dir():
+        if (
+            path.suffix.lower() in (".pdf", ".doc", ".docx", ".rtf", ".odt", ".epub")
+            and not path.is_dir()
+        ):
             raise ValueError(f"{path} is not plain text; save it as .txt first")
         files += found
     distinct = len({file.name for file in files}) == len(files)
@@ -69,7 +86,11 @@ def _read_queries(paths: tuple[Path, ...], encoding: str | None) -> tuple[list[s
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=options.ANY_PATH, metavar="KNOWN TEXT...")
 @method_options
-@click.option("--chunk-words", type=int, help="Length of a chunk.  [default: 500; 2000 for the paper's models]")
+@click.option(
+    "--chunk-words",
+    type=int,
+    help="Length of a chunk.  [default: 500; 2000 for the paper's models]",
+)
 @click.option("--text-encoding", help="Encoding of the TEXT files, if it is not that of KNOWN.")
 @options.columns
 @options.saving
@@ -115,7 +136,9 @@ def attribute(
         try:
             known = read_corpus(paths[0], encoding=encoding, **columns)
         except UnicodeError as error:
-            raise ValueError(f"{error}; if only the TEXT files need one, use --text-encoding") from None
+            raise ValueError(
+                f"{error}; if only the TEXT files need one, use --text-encoding"
+            ) from None
         terminal.note(known)
         attributor.fit(known.texts, known.subsets, known.names)
     for note in attributor.notes_:
@@ -128,7 +151,9 @@ def attribute(
         )
     for verdict in verdicts:
         if verdict.foreign:
-            terminal.note(f"Note: {verdict.name} has hardly a word in common with KNOWN; is it in another language?")
+            terminal.note(
+                f"Note: {verdict.name} has hardly a word in common with KNOWN; is it in another language?"
+            )
     if save_model:
         from crosspart.storage import save
 
@@ -142,12 +167,20 @@ def attribute(
                 verdict.name,
                 f"{verdict.n_words:,}",
                 verdict.outcome if verdict.author is None else verdict.author,
-                ", ".join(f"{author} {p:.2f}" for author, p in verdict.candidates[: 3 * bool(verdict.words_for)]),
-                *(" · ".join(word for word, _ in words[:4]) for words in (verdict.words_for, verdict.words_against)),
+                ", ".join(
+                    f"{author} {p:.2f}"
+                    for author, p in verdict.candidates[: 3 * bool(verdict.words_for)]
+                ),
+                *(
+                    " · ".join(word for word, _ in words[:4])
+                    for words in (verdict.words_for, verdict.words_against)
+                ),
             ]
             for verdict in verdicts
         ]
-        terminal.print_table(["text", "words", "verdict", "candidates", "for the first", "against"], rows)
+        terminal.print_table(
+            ["text", "words", "verdict", "candidates", "for the first", "against"], rows
+        )
     terminal.point_to(report)
 
 
@@ -206,7 +239,11 @@ def evaluate(
         terminal.print_table(
             ["author", "chunks", "precision", "recall", "F1", "one against the rest"],
             [
-                [row["author"], row["chunks"], *(f"{row[measure]:.1%}" for measure in evaluation.MEASURES)]
+                [
+                    row["author"],
+                    row["chunks"],
+                    *(f"{row[measure]:.1%}" for measure in evaluation.MEASURES),
+                ]
                 for row in named
             ],
         )

@@ -8,7 +8,9 @@ from crosspart.cli import options, terminal
 
 
 @click.command()
-@click.option("--synthetic", is_flag=True, help="Run the published synthetic test beside plain IB instead.")
+@click.option(
+    "--synthetic", is_flag=True, help="Run the published synthetic test beside plain IB instead."
+)
 @options.out
 @options.as_json
 @options.seed
@@ -36,7 +38,10 @@ def _compare_on_synthetic(as_json: bool, seed: int) -> None:
         "Cross-partition": CrossPartition(5, random_state=seed),
         "Plain IB": InformationBottleneck(5, random_state=seed),
     }
-    accuracy = {name: matched_accuracy(themes, model.fit_predict(X, subsets=subsets)) for name, model in models.items()}
+    accuracy = {
+        name: matched_accuracy(themes, model.fit_predict(X, subsets=subsets))
+        for name, model in models.items()
+    }
     if as_json:
         terminal.print_json({"accuracy": accuracy})
         return
@@ -45,5 +50,8 @@ def _compare_on_synthetic(as_json: bool, seed: int) -> None:
     )
     for name, model in models.items():
         terminal.say(f"\n{name}: {accuracy[name]:.0%} of the elements are in their planted theme\n")
-        rows = [[cluster, *counts] for cluster, counts in enumerate(model.subset_table_.astype(int).tolist())]
+        rows = [
+            [cluster, *counts]
+            for cluster, counts in enumerate(model.subset_table_.astype(int).tolist())
+        ]
         terminal.print_table(["cluster", "subset A", "subset B", "subset C"], rows)

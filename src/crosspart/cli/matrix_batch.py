@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from crosspart import __version__
+from crosspart._utils.labels import Subsets, as_subsets
+from crosspart._utils.pool import map_in_order
 from crosspart.cli.terminal import explain
 from crosspart.cluster import models, sharing
 from crosspart.cluster.clusterer import Clusterer
 from crosspart.io.h5ad import annotate_anndata
 from crosspart.io.matrices import LabelledMatrix, read_matrix
 from crosspart.io.writing import Writer, csv_file, replace_files, text_file, to_json
-from crosspart.kernels.labels import Subsets, as_subsets
-from crosspart.kernels.pool import map_in_order
 
 LARGE_FILE_BYTES = 2**24
 _METHODS: dict[str, tuple[type[Clusterer], dict[str, Any]]] = {
@@ -52,7 +52,10 @@ def _output_stems(paths: Sequence[Path]) -> list[str]:
     stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
     uses = Counter(stem.casefold() for stem in stems)
     marks = (hashlib.sha256(bytes(path.resolve())).hexdigest()[:8] for path in paths)
-    return [stem if uses[stem.casefold()] == 1 else f"{stem}-{mark}" for stem, mark in zip(stems, marks, strict=True)]
+    return [
+        stem if uses[stem.casefold()] == 1 else f"{stem}-{mark}"
+        for stem, mark in zip(stems, marks, strict=True)
+    ]
 
 
 @dataclass
@@ -76,10 +79,16 @@ class MatrixBatch:
             model = _stamp(self.template)
         else:
             model = [type(self.template).__name__, self.template._parameters()]
-        labels = _stamp(Path(self.subsets)) if self.subsets and Path(self.subsets).is_file() else self.subsets
+        labels = (
+            _stamp(Path(self.subsets))
+            if self.subsets and Path(self.subsets).is_file()
+            else self.subsets
+        )
         self.recipe = [__version__, model, labels, self.layer, self.encoding, self.annotate]
 
-    def run(self, n_threads: int | None, update: Callable[[str, int], None]) -> Iterator[dict[str, Any]]:
+    def run(
+        self, n_threads: int | None, update: Callable[[str, int], None]
+    ) -> Iterator[dict[str, Any]]:
         """One summary a matrix, in order; a failure has `error` instead."""
         single = len(self.paths) == 1
 
@@ -103,7 +112,10 @@ class MatrixBatch:
             return self._finished(path, stem) or self._process(path, stem, n_threads, progress)
         except (ValueError, TypeError, OSError, MemoryError) as error:
             message = explain(error)
-            return {"name": str(path), "error": message if str(path) in message else f"{path}: {message}"}
+            return {
+                "name": str(path),
+                "error": message if str(path) in message else f"{path}: {message}",
+            }
 
     def _fingerprint(self, path: Path) -> str:
         return hashlib.sha256(json.dumps([_stamp(path), self.recipe]).encode()).hexdigest()
@@ -113,7 +125,9 @@ class MatrixBatch:
             return None
         try:
             result = json.loads((self.out / f"{stem}.json").read_bytes())
-            complete = all((self.out / f"{stem}.{part}.csv").is_file() for part in ("labels", "memberships"))
+            complete = all(
+                (self.out / f"{stem}.{part}.csv").is_file() for part in ("labels", "memberships")
+            )
             if complete and result.pop("fingerprint") == self._fingerprint(path):
                 return {**result, "name": str(path), "resumed": True}
         except (OSError, ValueError, KeyError, AttributeError, TypeError):
@@ -137,7 +151,9 @@ class MatrixBatch:
             model = self.fitted
             known = getattr(model, "feature_names_in_", None)
             if known is not None and matrix.features not in (None, known.tolist()):
-                raise ValueError("its columns are not those that the model was fitted on, in the same order")
+                raise ValueError(
+                    "its columns are not those that the model was fitted on, in the same order"
+                )
             membership = model.predict_proba(matrix.X, subsets=subsets)
             empty = np.flatnonzero((membership == model._centroids.by_cluster[2]).all(axis=1))
         if len(empty):
@@ -149,16 +165,25 @@ class MatrixBatch:
             save(model, self.save_model)
         if self.annotate:
             annotate_anndata(path, self.annotate, result["labels"], membership)
-            result["notes"].append(f"{path}: wrote obs[{self.annotate!r}] and obsm[{self.annotate!r}]")
+            result["notes"].append(
+                f"{path}: wrote obs[{self.annotate!r}] and obsm[{self.annotate!r}]"
+            )
         if self.out:
             files = _row_tables(matrix, subsets, result["labels"], membership)
             files["json"] = text_file(to_json(result | {"fingerprint": self._fingerprint(path)}))
-            replace_files({self.out / f"{stem}.{ending}": writer for ending, writer in files.items()})
+            replace_files(
+                {self.out / f"{stem}.{ending}": writer for ending, writer in files.items()}
+            )
         return result
 
 
 def _summarise(
-    path: Path, matrix: LabelledMatrix, subsets: Subsets | None, model: Clusterer, membership: Any, empty: Any
+    path: Path,
+    matrix: LabelledMatrix,
+    subsets: Subsets | None,
+    model: Clusterer,
+    membership: Any,
+    empty: Any,
 ) -> dict[str, Any]:
     n_rows, k = membership.shape
     labels, used = membership.argmax(axis=1), np.ones(n_rows, bool)
@@ -172,10 +197,16 @@ def _summarise(
             "counts": counts.tolist(),
             "present": present.tolist(),
             "evenness": float(evenness),
-            "features": [str(column if features is None else features[column]) for column in columns],
+            "features": [
+                str(column if features is None else features[column]) for column in columns
+            ],
         }
         for counts, present, evenness, columns in zip(
-            table, sharing.presence(table), sharing.evenness(table), model.typical_features(10), strict=True
+            table,
+            sharing.presence(table),
+            sharing.evenness(table),
+            model.typical_features(10),
+            strict=True,
         )
     ]
     return {
@@ -192,13 +223,20 @@ def _summarise(
     }
 
 
-def _row_tables(matrix: LabelledMatrix, subsets: Subsets | None, labels: Any, membership: Any) -> dict[str, Writer]:
+def _row_tables(
+    matrix: LabelledMatrix, subsets: Subsets | None, labels: Any, membership: Any
+) -> dict[str, Writer]:
     names = matrix.row_names or range(len(labels))
     sources = (
-        [""] * len(labels) if subsets is None or subsets.offsets is not None else subsets.names[subsets.codes].tolist()
+        [""] * len(labels)
+        if subsets is None or subsets.offsets is not None
+        else subsets.names[subsets.codes].tolist()
     )
     clusters = [f"cluster_{cluster}" for cluster in range(membership.shape[1])]
-    labelled, best = zip(names, sources, labels.tolist(), strict=True), membership.max(axis=1, keepdims=True)
+    labelled, best = (
+        zip(names, sources, labels.tolist(), strict=True),
+        membership.max(axis=1, keepdims=True),
+    )
     return {
         "labels.csv": csv_file(["row", "subset", "cluster", "membership"], labelled, best),
         "memberships.csv": csv_file(["row", *clusters], zip(names), membership),

@@ -43,17 +43,26 @@ def print_json(value: Any) -> None:
     click.echo(to_json(value))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], *, ruled: bool = False) -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[Any]], *, ruled: bool = False
+) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     cells = [[printable(cell) for cell in row] for row in rows]
-    table = Table(box=box.HORIZONTALS if ruled else box.SIMPLE_HEAD, show_lines=ruled, show_edge=False, pad_edge=False)
+    table = Table(
+        box=box.HORIZONTALS if ruled else box.SIMPLE_HEAD,
+        show_lines=ruled,
+        show_edge=False,
+        pad_edge=False,
+    )
     for place, name in enumerate(header):
         numeric = all(re.fullmatch(r"[-+(\d,.%)± ]*", row[place]) for row in cells)
-        table.add_column(Text(printable(name)), justify="right" if numeric else "left", overflow="fold")
+        table.add_column(
+            Text(printable(name)), justify="right" if numeric else "left", overflow="fold"
+        )
     for row in cells:
         table.add_row(*map(Text, row))
     Console(width=shutil.get_terminal_size((140, 24)).columns, highlight=False).print(table)
@@ -77,12 +86,20 @@ def progress(total: int | None) -> Iterator[Callable[[str, int], None]]:
             from rich import progress as bars
             from rich.console import Console
 
-            columns = (bars.BarColumn(), bars.TimeElapsedColumn(), bars.TextColumn("{task.description}", markup=False))
-            bar = bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+            columns = (
+                bars.BarColumn(),
+                bars.TimeElapsedColumn(),
+                bars.TextColumn("{task.description}", markup=False),
+            )
+            bar = bars.Progress(
+                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+            )
             bar.add_task("", total=total)
             bar.start()
         bar.update(
-            bar.task_ids[0], completed=done, description=printable(text if total is None else f"{done}/{total} {text}")
+            bar.task_ids[0],
+            completed=done,
+            description=printable(text if total is None else f"{done}/{total} {text}"),
         )
 
     try:

@@ -13,17 +13,41 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("corpus", type=options.ANY_PATH, required=False)
-@click.option("-k", "n_themes", type=click.IntRange(1), help="Number of themes.  [default: chosen by stability]")
-@click.option("--of", type=click.Choice(["terms", "documents"]), default="terms", help="What to cluster.")
+@click.option(
+    "-k",
+    "n_themes",
+    type=click.IntRange(1),
+    help="Number of themes.  [default: chosen by stability]",
+)
+@click.option(
+    "--of", type=click.Choice(["terms", "documents"]), default="terms", help="What to cluster."
+)
 @click.option("--only", multiple=True, metavar="SUBSET", help="Use just these subsets. Repeatable.")
 @click.option("--n-terms", type=int, default=200, help="Key terms for each subset.")
-@click.option("--names/--no-names", default=True, help="Whether names of people and places may be key terms.")
-@click.option("--terms", type=options.ANY_PATH, help="Your own terms: one a line, or subset and term columns.")
+@click.option(
+    "--names/--no-names", default=True, help="Whether names of people and places may be key terms."
+)
+@click.option(
+    "--terms", type=options.ANY_PATH, help="Your own terms: one a line, or subset and term columns."
+)
 @click.option("--window", type=int, default=5, help="Context words on each side of a term.")
-@click.option("--passage-words", type=int, help="With --of documents, cut texts into passages this long; 0 never cuts.")
+@click.option(
+    "--passage-words",
+    type=int,
+    help="With --of documents, cut texts into passages this long; 0 never cuts.",
+)
 @click.option("--fold-diacritics", is_flag=True, help="Ignore the accents of Latin letters.")
-@click.option("--analogues", multiple=True, metavar="[SUBSET:]TERM", help="Show a term's counterparts. Repeatable.")
-@click.option("--reference", type=options.ANY_PATH, help="Score against your clusters: term and cluster columns.")
+@click.option(
+    "--analogues",
+    multiple=True,
+    metavar="[SUBSET:]TERM",
+    help="Show a term's counterparts. Repeatable.",
+)
+@click.option(
+    "--reference",
+    type=options.ANY_PATH,
+    help="Score against your clusters: term and cluster columns.",
+)
 @options.columns
 @options.saving
 @options.common
@@ -62,7 +86,9 @@ def themes(
         texts = texts.only(only) if only else texts
         terminal.note(texts)
     if model is None:
-        found = find_themes(texts, terms=own_terms, random_state=seed, n_threads=threads, **settings)
+        found = find_themes(
+            texts, terms=own_terms, random_state=seed, n_threads=threads, **settings
+        )
     else:
         from crosspart.storage import load_plain
 
@@ -75,7 +101,8 @@ def themes(
         queries = {query: query.rpartition(":") for query in analogues}
         extras["analogues"] = {
             query: {
-                name: [one._asdict() for one in near] for name, near in found.analogues(term, subset or None).items()
+                name: [one._asdict() for one in near]
+                for name, near in found.analogues(term, subset or None).items()
             }
             for query, (subset, _, term) in queries.items()
         }
@@ -88,7 +115,9 @@ def themes(
     present(found, out, as_json, extras)
 
 
-def present(found: "Themes", out: Path | None, as_json: bool, extras: dict[str, Any] | None = None) -> None:
+def present(
+    found: "Themes", out: Path | None, as_json: bool, extras: dict[str, Any] | None = None
+) -> None:
     extras = extras or {}
     for note in found.notes:
         terminal.note(note)
@@ -107,7 +136,8 @@ def _print_themes(found: "Themes") -> None:
             f"Chose {len(found)} themes: the most that recur, about as well as any, with a third of the words left out."
         )
         terminal.print_table(
-            ["themes", *map(str, found.stability)], [["agreement", *(f"{x:.2f}" for x in found.stability.values())]]
+            ["themes", *map(str, found.stability)],
+            [["agreement", *(f"{x:.2f}" for x in found.stability.values())]],
         )
         terminal.say()
     if len(found.subsets) > 6:
@@ -137,8 +167,12 @@ def _print_extras(extras: dict[str, Any]) -> None:
         terminal.print_table(["subset", "counterparts", "words shared with the first"], rows)
     if "jaccard" in extras:
         scores = extras["jaccard"]
-        terminal.say(f"\nPair Jaccard against the reference: mean {sum(scores.values()) / len(scores):.3f}\n")
-        terminal.print_table(["themes", *map(str, scores)], [["Jaccard", *(f"{x:.2f}" for x in scores.values())]])
+        terminal.say(
+            f"\nPair Jaccard against the reference: mean {sum(scores.values()) / len(scores):.3f}\n"
+        )
+        terminal.print_table(
+            ["themes", *map(str, scores)], [["Jaccard", *(f"{x:.2f}" for x in scores.values())]]
+        )
 
 
 def _sort_into(found: "Themes", texts: Any, out: Path | None, as_json: bool) -> None:
@@ -146,8 +180,15 @@ def _sort_into(found: "Themes", texts: Any, out: Path | None, as_json: bool) -> 
 
     header = ["name", "subset", "theme", "membership"]
     rows = [
-        [document.name, document.subset, int(membership.argmax()) + 1, round(float(membership.max()), 4)]
-        for document, membership in zip(texts.documents, found.predict_proba(texts.texts), strict=True)
+        [
+            document.name,
+            document.subset,
+            int(membership.argmax()) + 1,
+            round(float(membership.max()), 4),
+        ]
+        for document, membership in zip(
+            texts.documents, found.predict_proba(texts.texts), strict=True
+        )
     ]
     if out:
         replace_files({out / "texts.csv": csv_file(header, rows)})

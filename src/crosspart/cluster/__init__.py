@@ -1,32 +1,6 @@
 """Cross-partition clustering and the information bottleneck."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from crosspart._lazy import lazy_names
-
-if TYPE_CHECKING:
-    from crosspart.cluster.annealing import Hierarchy, anneal
-    from crosspart.cluster.batch import BatchError, FitFailure, fit_each, fit_many
-    from crosspart.cluster.estimators import CrossPartition, InformationBottleneck
-    from crosspart.cluster.stability import choose_n_clusters
-
-__all__ = [
-    "BatchError",
-    "CrossPartition",
-    "FitFailure",
-    "Hierarchy",
-    "InformationBottleneck",
-    "anneal",
-    "choose_n_clusters",
-    "fit_each",
-    "fit_many",
-]
-__getattr__ = lazy_names(
-    __name__,
-    {
-        "annealing": ["Hierarchy", "anneal"],
-        "batch": ["BatchError", "FitFailure", "fit_each", "fit_many"],
-        "estimators": ["CrossPartition", "InformationBottleneck"],
-        "stability": ["choose_n_clusters"],
-    },
-)
+# The names are in __init__.pyi, and each loads on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

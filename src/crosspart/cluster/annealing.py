@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosspart import kernels
+from crosspart._utils import checks
 from crosspart.base import draw_seed
 from crosspart.cluster.clusterer import Clusterer
-from crosspart.kernels import checks
 
 # A new level starts warm enough for rows to change sides, and needs only a short cooling.
 GROWTH_SCHEDULE: dict[str, Any] = {"start_entropy": 0.65, "ramp": 9}
@@ -42,7 +42,12 @@ class Hierarchy(Mapping[int, Any]):
 
 
 def anneal(
-    estimator: Clusterer, X: Any, *, subsets: Any = None, max_clusters: int = 16, sample_weight: Any = None
+    estimator: Clusterer,
+    X: Any,
+    *,
+    subsets: Any = None,
+    max_clusters: int = 16,
+    sample_weight: Any = None,
 ) -> Hierarchy:
     """Fit copies of `estimator` with 2 to `max_clusters` clusters, each started from the one before."""
     if not isinstance(estimator, Clusterer):
@@ -54,7 +59,9 @@ def anneal(
 def grow(estimator: Clusterer, X: Any, problem: kernels.Problem, max_clusters: int) -> Hierarchy:
     checks.whole("max_clusters", max_clusters, 2, kernels.clustering.MAX_CLUSTERS)
     if max_clusters > problem.n_used_rows:
-        raise ValueError(f"max_clusters={max_clusters} is more than the {problem.n_used_rows} rows that have counts")
+        raise ValueError(
+            f"max_clusters={max_clusters} is more than the {problem.n_used_rows} rows that have counts"
+        )
     seed = draw_seed(estimator.random_state)
     random = np.random.default_rng(seed)
     models: dict[int, Clusterer] = {}
@@ -69,8 +76,14 @@ def grow(estimator: Clusterer, X: Any, problem: kernels.Problem, max_clusters: i
     return Hierarchy(models)
 
 
-def _with_one_more(membership: NDArray[np.float64], random: np.random.Generator) -> NDArray[np.float64]:
+def _with_one_more(
+    membership: NDArray[np.float64], random: np.random.Generator
+) -> NDArray[np.float64]:
     """Add a cluster that takes a little from every row, and most from the rows that are least settled."""
     doubt = 1 - membership.max(axis=1)
-    taken = random.random(len(membership)) * (doubt / max(doubt.mean(), 1e-12) + 0.5) / membership.shape[1]
+    taken = (
+        random.random(len(membership))
+        * (doubt / max(doubt.mean(), 1e-12) + 0.5)
+        / membership.shape[1]
+    )
     return np.column_stack([membership, taken])

@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from crosspart import kernels
-from crosspart._lazy import optional
+from crosspart._utils.extras import import_extra
+from crosspart._utils.pool import map_in_order
 from crosspart.base import draw_seed, warn_of_convergence
 from crosspart.cluster.clusterer import Clusterer
-from crosspart.kernels.pool import map_in_order
 
 LARGE_ENTRIES = 4_000_000
 _END = object()
@@ -72,7 +72,9 @@ class Job:
         try:
             settings = self.model._settings()
             with source.lock:
-                source.problem = source.problem or self.model._prepare(source.X, source.subsets, None, n_threads)
+                source.problem = source.problem or self.model._prepare(
+                    source.X, source.subsets, None, n_threads
+                )
             return self.model._solve(source.X, source.problem, settings, n_threads)
         except (ValueError, TypeError, MemoryError) as error:
             return FitFailure(self.name, error.with_traceback(None))
@@ -95,11 +97,15 @@ def _is_one_partition(subsets: Any) -> bool:
 def _jobs(estimator: Any, matrices: Any, subsets: Any) -> Iterator[Job]:
     one_model, one_matrix = hasattr(estimator, "fit"), _is_matrix(matrices)
     if one_model and one_matrix:
-        raise ValueError("give several matrices, several estimators, or both; for a single problem use fit")
+        raise ValueError(
+            "give several matrices, several estimators, or both; for a single problem use fit"
+        )
     estimators = repeat(estimator) if one_model else iter(estimator)
     if isinstance(matrices, Mapping):
         named: Iterator[tuple[Any, Any]] = iter(matrices.items())
-        subsets = [subsets.get(name) for name in matrices] if isinstance(subsets, Mapping) else subsets
+        subsets = (
+            [subsets.get(name) for name in matrices] if isinstance(subsets, Mapping) else subsets
+        )
     else:
         named = enumerate(repeat(matrices) if one_matrix else matrices)
     shared = one_matrix or _is_one_partition(subsets)
@@ -111,7 +117,9 @@ def _jobs(estimator: Any, matrices: Any, subsets: Any) -> Iterator[Job]:
         if template is _END and one_matrix:
             return
         if template is _END or partition is _END:
-            raise ValueError(f"{'subsets' if partition is _END else 'estimator'} ran out at problem {name!r}")
+            raise ValueError(
+                f"{'subsets' if partition is _END else 'estimator'} ran out at problem {name!r}"
+            )
         if not isinstance(template, Clusterer):
             raise TypeError("a batch needs CrossPartition or InformationBottleneck estimators")
         if subsets is None and isinstance(X, tuple) and len(X) == 2:
@@ -127,28 +135,44 @@ def _jobs(estimator: Any, matrices: Any, subsets: Any) -> Iterator[Job]:
                 preparation,
             )
         elif (
-            source is None or source.X is not X or source.subsets is not partition or source.preparation != preparation
+            source is None
+            or source.X is not X
+            or source.subsets is not partition
+            or source.preparation != preparation
         ):
             source = Source(X, partition, preparation)
         yield Job(name, model, source)
-    for argument, endless, rest in (("subsets", shared, partitions), ("estimator", one_model, estimators)):
+    for argument, endless, rest in (
+        ("subsets", shared, partitions),
+        ("estimator", one_model, estimators),
+    ):
         if not endless and next(rest, _END) is not _END:
             raise ValueError(f"{argument} has more items than there are matrices")
 
 
 def fit_each(
-    estimator: Any, matrices: Any, *, subsets: Any = None, n_threads: int | None = None, client: Any = None
+    estimator: Any,
+    matrices: Any,
+    *,
+    subsets: Any = None,
+    n_threads: int | None = None,
+    client: Any = None,
 ) -> Iterator[Any]:
     """Like `fit_many`, but yield each model (or FitFailure) in order as it is ready, in bounded memory."""
     jobs = _jobs(estimator, matrices, subsets)
     if client is not None:
-        return optional("crosspart.cluster.distributed", "dask").run_jobs(jobs, client)
+        return import_extra("crosspart.cluster.distributed", "dask").run_jobs(jobs, client)
     n_threads = getattr(estimator, "n_threads", None) if n_threads is None else n_threads
     return map_in_order(Job.run, jobs, n_threads, Job.is_large)
 
 
 def fit_many(
-    estimator: Any, matrices: Any, *, subsets: Any = None, n_threads: int | None = None, client: Any = None
+    estimator: Any,
+    matrices: Any,
+    *,
+    subsets: Any = None,
+    n_threads: int | None = None,
+    client: Any = None,
 ) -> list[Any]:
     """Fit a copy of `estimator` to each matrix. Each model has the bits that its own `fit` would give.
 
@@ -158,11 +182,15 @@ def fit_many(
 
     If any problem fails, the others are still fitted and BatchError carries them all.
     """
-    results = list(fit_each(estimator, matrices, subsets=subsets, n_threads=n_threads, client=client))
+    results = list(
+        fit_each(estimator, matrices, subsets=subsets, n_threads=n_threads, client=client)
+    )
     if any(isinstance(result, FitFailure) for result in results):
         raise BatchError(results)
     doubtful = [index for index, model in enumerate(results) if model.tol > 0 and model._cautions()]
     if doubtful:
         first = results[doubtful[0]]._cautions()[0]
-        warn_of_convergence(f"{len(doubtful)} of {len(results)} fits need a look; in problem {doubtful[0]}, {first}")
+        warn_of_convergence(
+            f"{len(doubtful)} of {len(results)} fits need a look; in problem {doubtful[0]}, {first}"
+        )
     return results

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosspart import kernels
-from crosspart._lazy import optional
+from crosspart._utils import checks
+from crosspart._utils.extras import import_extra
+from crosspart._utils.labels import as_subsets
 from crosspart.base import Model, draw_seed, warn_of_convergence
 from crosspart.cluster import sharing
-from crosspart.kernels import checks
 from crosspart.kernels.clustering import Progress
-from crosspart.kernels.labels import as_subsets
 
 _RESTART_STRIDE = 0x9E3779B97F4A7C15
 
@@ -54,18 +54,29 @@ class Clusterer(Model):
             "pooled": self._pooled,
         }
 
-    def _prepare(self, X: Any, subsets: Any, sample_weight: Any, n_threads: int | None) -> kernels.Problem:
+    def _prepare(
+        self, X: Any, subsets: Any, sample_weight: Any, n_threads: int | None
+    ) -> kernels.Problem:
         self._check_subsets(subsets)
-        return kernels.prepare(X, subsets, sample_weight=sample_weight, n_threads=n_threads, **self._preparation())
+        return kernels.prepare(
+            X, subsets, sample_weight=sample_weight, n_threads=n_threads, **self._preparation()
+        )
 
     def fit(self, X: Any, y: Any = None, *, subsets: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. `subsets` is one label a row, or an array of p(w|x); `y` is ignored."""
         settings = self._settings()
         if hasattr(X, "__dask_graph__"):
             self._check_subsets(subsets)
-            optional("crosspart.cluster.distributed", "dask").fit_blocks(self, X, subsets, sample_weight)
+            import_extra("crosspart.cluster.distributed", "dask").fit_blocks(
+                self, X, subsets, sample_weight
+            )
         else:
-            self._solve(X, self._prepare(X, subsets, sample_weight, self.n_threads), settings, self.n_threads)
+            self._solve(
+                X,
+                self._prepare(X, subsets, sample_weight, self.n_threads),
+                settings,
+                self.n_threads,
+            )
         self._warn()
         return self
 
@@ -73,12 +84,17 @@ class Clusterer(Model):
         self, run: Callable[..., kernels.Fit], n_rows: int, k: int, progress: Progress | None = None
     ) -> kernels.Fit:
         n_init = checks.whole("n_init", self.n_init, 1)
-        seed, progress = draw_seed(self.random_state), progress or (_print_progress if self.verbose else None)
+        seed, progress = (
+            draw_seed(self.random_state),
+            progress or (_print_progress if self.verbose else None),
+        )
         if not isinstance(self.init, str):
             return run(init=self.init, seed=seed, progress=progress)
         checks.one_of("init", self.init, ["random"])
         if n_rows < k:
-            raise ValueError(f"n_clusters={k} is more than the rows that have counts (n_samples={n_rows})")
+            raise ValueError(
+                f"n_clusters={k} is more than the rows that have counts (n_samples={n_rows})"
+            )
         seeds = ((seed + start * _RESTART_STRIDE) % 2**64 for start in range(n_init))
         return max((run(seed=seed, progress=progress) for seed in seeds), key=lambda fit: fit.score)
 
@@ -93,15 +109,24 @@ class Clusterer(Model):
         run = partial(kernels.fit, problem, settings, n_threads=n_threads)
         fit = self._best_of_starts(run, problem.n_used_rows, settings.n_clusters, progress)
         predict = partial(
-            kernels.predict, X, problem.vocabulary, fit.centroids, subsets=problem.subsets, n_threads=n_threads
+            kernels.predict,
+            X,
+            problem.vocabulary,
+            fit.centroids,
+            subsets=problem.subsets,
+            n_threads=n_threads,
         )
         self._adopt(X, problem, fit, predict)
         return self
 
-    def _adopt(self, X: Any, problem: Any, fit: kernels.Fit, predict: Callable[[], NDArray[np.float64]]) -> None:
+    def _adopt(
+        self, X: Any, problem: Any, fit: kernels.Fit, predict: Callable[[], NDArray[np.float64]]
+    ) -> None:
         if len(problem.weightless_rows):
             # Such rows shaped nothing, but still belong somewhere.
-            membership = fit.membership[problem.weightless_rows] = predict()[problem.weightless_rows]
+            membership = fit.membership[problem.weightless_rows] = predict()[
+                problem.weightless_rows
+            ]
             fit.labels[problem.weightless_rows] = membership.argmax(axis=1)
         self._vocabulary, self._centroids = problem.vocabulary, fit.centroids
         self.labels_, self.membership_ = fit.labels, fit.membership
@@ -125,9 +150,15 @@ class Clusterer(Model):
         """What a user should know before trusting this fit."""
         cautions = []
         if not self.converged_ and self.tol > 0:
-            cautions.append(f"the fit had not converged after {self.n_iter_} iterations; raise max_iter")
+            cautions.append(
+                f"the fit had not converged after {self.n_iter_} iterations; raise max_iter"
+            )
         if self.n_distinct_ < self._centroids.n_clusters:
-            remedy = "the data may have no more" if self.beta == "auto" else 'try a higher beta, or "auto"'
+            remedy = (
+                "the data may have no more"
+                if self.beta == "auto"
+                else 'try a higher beta, or "auto"'
+            )
             cautions.append(
                 f"found only {self.n_distinct_} distinct clusters of the {self.n_clusters} asked for; {remedy}"
             )
@@ -139,7 +170,8 @@ class Clusterer(Model):
             warn_of_convergence(caution)
         if self._n_blank:
             warnings.warn(
-                f"{self._n_blank} rows of X are empty and were given the prior; see empty_rows_", stacklevel=3
+                f"{self._n_blank} rows of X are empty and were given the prior; see empty_rows_",
+                stacklevel=3,
             )
 
     def _answer(self, X: Any, answer: Any, subsets: Any = None) -> NDArray[Any]:
@@ -148,7 +180,12 @@ class Clusterer(Model):
         if subsets is not None and self._centroids.side is not None:
             side = as_subsets(subsets, matrix.shape[0]).among(self.subsets_)
         return kernels.predict(
-            matrix, self._vocabulary, self._centroids, answer=answer, subsets=side, n_threads=self.n_threads
+            matrix,
+            self._vocabulary,
+            self._centroids,
+            answer=answer,
+            subsets=side,
+            n_threads=self.n_threads,
         )
 
     def fit_predict(
@@ -180,7 +217,9 @@ class Clusterer(Model):
             column_weights=self._vocabulary.column_weight,
             n_threads=self.n_threads,
         )
-        return kernels.subset_centroids(problem, self.predict_proba(matrix, subsets=subsets), n_threads=self.n_threads)
+        return kernels.subset_centroids(
+            problem, self.predict_proba(matrix, subsets=subsets), n_threads=self.n_threads
+        )
 
     @property
     def feature_membership_(self) -> NDArray[np.float64]:
@@ -216,12 +255,16 @@ class Clusterer(Model):
         """For each cluster, the columns that add most to KL[p*(y|c) ‖ p(y)], best first."""
         self._require_fit()
         centroids = self._centroids
-        lift = np.subtract(centroids.table[:, : centroids.n_clusters].T, centroids.log_norm, order="C")
+        lift = np.subtract(
+            centroids.table[:, : centroids.n_clusters].T, centroids.log_norm, order="C"
+        )
         lift += centroids.by_cluster[0, :, None].astype(np.float32)  # log p*(y|c) / p(y)
         gain = np.exp(np.clip(lift, -60, 60))
         gain *= lift
         gain *= -self._vocabulary.feature_mass
         n = min(checks.whole("n", n, 1), gain.shape[1])
         best = np.argpartition(gain, n - 1, axis=1)[:, :n]
-        best = np.take_along_axis(best, np.take_along_axis(gain, best, axis=1).argsort(axis=1), axis=1)
+        best = np.take_along_axis(
+            best, np.take_along_axis(gain, best, axis=1).argsort(axis=1), axis=1
+        )
         return self._vocabulary.columns[best]

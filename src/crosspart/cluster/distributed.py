@@ -12,10 +12,10 @@ import numpy as np
 from distributed import get_client, get_worker
 
 from crosspart import _core, kernels
+from crosspart._utils.labels import as_subsets
+from crosspart._utils.matrix import check_shape
+from crosspart._utils.pool import QUEUED_PER_THREAD
 from crosspart.kernels.clustering import as_membership
-from crosspart.kernels.labels import as_subsets
-from crosspart.kernels.matrix import check_shape
-from crosspart.kernels.pool import QUEUED_PER_THREAD
 from crosspart.kernels.problem import needed_subsets, no_features, relative_weights
 from crosspart.kernels.shards import Coordinator, Rows, Shard, Start, choose_columns
 
@@ -24,7 +24,13 @@ def _submit(client: Any, function: Any, *arguments: Any, home: str | None = None
     # Data goes in the task itself, not by `scatter`, so that Dask can send it again if a worker dies.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(function, *arguments, pure=False, workers=home and [home], allow_other_workers=bool(home))
+        return client.submit(
+            function,
+            *arguments,
+            pure=False,
+            workers=home and [home],
+            allow_other_workers=bool(home),
+        )
 
 
 def run_jobs(jobs: Iterator[Any], client: Any) -> Iterator[Any]:
@@ -76,50 +82,82 @@ class _BlockFit:
         try:
             self.client = client = get_client()
         except ValueError:
-            raise ValueError("fitting a Dask array needs a distributed.Client; create one first") from None
+            raise ValueError(
+                "fitting a Dask array needs a distributed.Client; create one first"
+            ) from None
         if not np.isfinite(X.shape).all():
-            raise ValueError("the Dask array's block sizes are unknown; call X.compute_chunk_sizes() first")
+            raise ValueError(
+                "the Dask array's block sizes are unknown; call X.compute_chunk_sizes() first"
+            )
         n_rows, _ = self.shape = check_shape(X.shape)
         if X.numblocks[1] > 1:
-            raise ValueError("the Dask array must be in blocks of whole rows; use X.rechunk({1: -1})")
+            raise ValueError(
+                "the Dask array must be in blocks of whole rows; use X.rechunk({1: -1})"
+            )
         subsets = subsets.compute() if hasattr(subsets, "compute") else subsets
         self.subsets = None if subsets is None else as_subsets(subsets, n_rows)
         weights = relative_weights(sample_weight, n_rows)
-        self.weightless_rows = np.empty(0, np.intp) if weights is None else np.flatnonzero(weights == 0)
+        self.weightless_rows = (
+            np.empty(0, np.intp) if weights is None else np.flatnonzero(weights == 0)
+        )
         how, self.settings = model._preparation(), model._settings()
         needed = needed_subsets(how.pop("min_subsets"), self.subsets, weights, model._pooled)
 
         def describe(rows: Any, first_row: int) -> tuple[Any, ...]:
-            return (first_row, self.subsets and self.subsets.take(rows), None if weights is None else weights[rows])
+            return (
+                first_row,
+                self.subsets and self.subsets.take(rows),
+                None if weights is None else weights[rows],
+            )
 
-        blocks, edges = client.compute(X.to_delayed().ravel().tolist()), np.cumsum([0, *X.chunks[0]])
+        blocks, edges = (
+            client.compute(X.to_delayed().ravel().tolist()),
+            np.cumsum([0, *X.chunks[0]]),
+        )
         client.wait_for_workers(1)
         self.homes = sorted(client.nthreads())
         n_shards = len(self.homes)
         cuts = np.unique(np.searchsorted(edges, np.linspace(0, n_rows, n_shards + 1)))
         self.spans = [slice(int(edges[first]), int(edges[end])) for first, end in pairwise(cuts)]
         self.rows = [
-            _submit(client, _rows, _boxed(describe(span, span.start)), *blocks[first:end], home=home)
-            for span, (first, end), home in zip(self.spans, pairwise(cuts), self.homes, strict=False)
+            _submit(
+                client, _rows, _boxed(describe(span, span.start)), *blocks[first:end], home=home
+            )
+            for span, (first, end), home in zip(
+                self.spans, pairwise(cuts), self.homes, strict=False
+            )
         ]
         surveys = client.gather(self._on_each(_survey, self.rows, repeat(model.n_threads)))
-        how |= {"needed": 1, "column_weights": choose_columns(surveys, needed, how["weighting"] == "log-idf")}
+        how |= {
+            "needed": 1,
+            "column_weights": choose_columns(surveys, needed, how["weighting"] == "log-idf"),
+        }
         if not how["column_weights"].any():
             raise no_features(needed)
         used = np.flatnonzero(np.concatenate([survey.used for survey in surveys]))
         self.n_used_rows, sampled = len(used), used[_core.sampled_ranks(len(used))]
         ranks = np.searchsorted(used, [span.start for span in self.spans]).tolist()
         self.shards = self._on_each(
-            _shard, self.rows, [_boxed((how, self.settings, rank, model.n_threads)) for rank in ranks]
+            _shard,
+            self.rows,
+            [_boxed((how, self.settings, rank, model.n_threads)) for rank in ranks],
         )
-        layouts = client.gather(self._on_each(Shard.layout, self.shards, [sampled - span.start for span in self.spans]))
+        layouts = client.gather(
+            self._on_each(Shard.layout, self.shards, [sampled - span.start for span in self.spans])
+        )
         self.row_weight = np.concatenate([layout.row_weight for layout in layouts])
         mass = self.row_weight.astype(np.float64)
-        subset_mass = np.array([mass.sum()]) if self.subsets is None else mass @ self.subsets.to_matrix()
+        subset_mass = (
+            np.array([mass.sum()]) if self.subsets is None else mass @ self.subsets.to_matrix()
+        )
         sample = Rows([layout.sample for layout in layouts], *describe(sampled, 0))
-        self.coordinator = Coordinator(layouts, sample, how, subset_mass, kernels.thread_count(model.n_threads))
+        self.coordinator = Coordinator(
+            layouts, sample, how, subset_mass, kernels.thread_count(model.n_threads)
+        )
         self.vocabulary = self.coordinator.problem.vocabulary
-        self.places = self._on_each(_unwrap, [_boxed(self.coordinator.places(layout)) for layout in layouts])
+        self.places = self._on_each(
+            _unwrap, [_boxed(self.coordinator.places(layout)) for layout in layouts]
+        )
         self._steps = count()
 
     def _on_each(self, function: Any, *arguments: Any) -> list[Any]:
@@ -138,11 +176,16 @@ class _BlockFit:
         def gather(centroids: kernels.Centroids | None) -> Any:
             previous, number = sources[:], next(self._steps)
             if centroids is None:
-                sources[:] = [self._send(Start(seed, None if init is None else init[span])) for span in self.spans]
+                sources[:] = [
+                    self._send(Start(seed, None if init is None else init[span]))
+                    for span in self.spans
+                ]
             else:
                 sources[:] = [self._send(deepcopy(centroids))] * len(self.shards)
             n_cells = repeat(len(self.coordinator.keys))
-            steps = self._on_each(Shard.step, self.shards, repeat(number), sources, previous, self.places, n_cells)
+            steps = self._on_each(
+                Shard.step, self.shards, repeat(number), sources, previous, self.places, n_cells
+            )
             return self.client.gather(steps)
 
         fit = self.coordinator.fit(self.settings, seed, gather, progress)

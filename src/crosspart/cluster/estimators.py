@@ -2,13 +2,20 @@
 
 from typing import Any
 
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
 
 from crosspart.cluster import models
 from crosspart.cluster.clusterer import Clusterer
 
 
-class _Shell(Clusterer, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class _Shell(
+    Clusterer, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
+):
     __metadata_request__fit = {"subsets": True}
     transform = Clusterer.transform  # named here so that set_output wraps it
 

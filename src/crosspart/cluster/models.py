@@ -5,10 +5,15 @@ from typing import Any, Literal
 import numpy as np
 
 from crosspart import kernels
+from crosspart._utils import checks
 from crosspart.cluster.clusterer import Clusterer
-from crosspart.kernels import checks
 
-PRIORS = {"none": (False, False), "assignments": (True, False), "features": (False, True), "both": (True, True)}
+PRIORS = {
+    "none": (False, False),
+    "assignments": (True, False),
+    "features": (False, True),
+    "both": (True, True),
+}
 
 
 class CrossPartition(Clusterer):
@@ -148,7 +153,9 @@ class InformationBottleneck(Clusterer):
 
     def _check_subsets(self, subsets: Any) -> None:
         if subsets is None and self.gamma:
-            raise ValueError("gamma > 0 uses the subsets as side information: fit(X, subsets=sources)")
+            raise ValueError(
+                "gamma > 0 uses the subsets as side information: fit(X, subsets=sources)"
+            )
 
 
 def _schedule(init: Any) -> dict[str, Any]:

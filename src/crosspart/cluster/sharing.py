@@ -3,12 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crosspart.kernels.labels import Subsets
+from crosspart._utils.labels import Subsets
 
 PRESENCE_THRESHOLD = 0.2
 
 
-def count_table(labels: NDArray[np.int32], used: NDArray[np.bool_], subsets: Subsets, k: int) -> NDArray[np.float64]:
+def count_table(
+    labels: NDArray[np.int32], used: NDArray[np.bool_], subsets: Subsets, k: int
+) -> NDArray[np.float64]:
     """Rows in each cluster and subset. A row of a soft pre-partition is divided by its p(w|x)."""
     n_subsets = len(subsets.names)
     weights: NDArray[np.generic] = used
@@ -16,7 +18,11 @@ def count_table(labels: NDArray[np.int32], used: NDArray[np.bool_], subsets: Sub
         repeats = np.diff(subsets.offsets)
         labels, weights = labels.repeat(repeats), used.repeat(repeats) * subsets.shares
     cells = labels.astype(np.intp) * n_subsets + subsets.codes
-    return np.bincount(cells, weights, k * n_subsets).astype(np.float64, copy=False).reshape(k, n_subsets)
+    return (
+        np.bincount(cells, weights, k * n_subsets)
+        .astype(np.float64, copy=False)
+        .reshape(k, n_subsets)
+    )
 
 
 def rates(table: NDArray[np.float64]) -> NDArray[np.float64]:

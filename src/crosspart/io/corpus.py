@@ -63,16 +63,23 @@ class Corpus(Mapping[str, list[str]]):
         """The same corpus with just these subsets."""
         names = list(self)
         wanted = {
-            names[find_name(name, names, "subset")] for name in ([subsets] if isinstance(subsets, str) else subsets)
+            names[find_name(name, names, "subset")]
+            for name in ([subsets] if isinstance(subsets, str) else subsets)
         }
-        return replace(self, documents=[document for document in self.documents if document.subset in wanted])
+        return replace(
+            self, documents=[document for document in self.documents if document.subset in wanted]
+        )
 
     def __repr__(self) -> str:
         counts = Counter(self.subsets)
         listed = ", ".join(f"{subset} ({count:,})" for subset, count in list(counts.items())[:20])
-        lines = [f"Read {len(self.documents):,} texts in {len(counts):,} groups: {listed}{' ...' * (len(counts) > 20)}"]
+        lines = [
+            f"Read {len(self.documents):,} texts in {len(counts):,} groups: {listed}{' ...' * (len(counts) > 20)}"
+        ]
         lines += self.notes + [f"Skipped {name}: {reason}" for name, reason in self.skipped[:20]]
-        return "\n".join(lines + [f"Skipped {len(self.skipped) - 20:,} more"] * (len(self.skipped) > 20))
+        return "\n".join(
+            lines + [f"Skipped {len(self.skipped) - 20:,} more"] * (len(self.skipped) > 20)
+        )
 
 
 def as_corpus(source: Any) -> Corpus:
@@ -82,16 +89,26 @@ def as_corpus(source: Any) -> Corpus:
     if isinstance(source, str | Path):
         return read_corpus(source)
     if hasattr(source, "groupby"):
-        raise TypeError('give a DataFrame as a mapping, such as dict(list(frame.groupby("source")["text"]))')
+        raise TypeError(
+            'give a DataFrame as a mapping, such as dict(list(frame.groupby("source")["text"]))'
+        )
     if not isinstance(source, Mapping):
-        raise TypeError(f"a corpus is a mapping of subset to texts, or a path, not {type(source).__name__}")
+        raise TypeError(
+            f"a corpus is a mapping of subset to texts, or a path, not {type(source).__name__}"
+        )
     documents: list[Document] = []
     for subset, texts in source.items():
-        named = texts.items() if isinstance(texts, Mapping) else enumerate([texts] if isinstance(texts, str) else texts)
+        named = (
+            texts.items()
+            if isinstance(texts, Mapping)
+            else enumerate([texts] if isinstance(texts, str) else texts)
+        )
         count = len(documents)
         for name, text in named:
             if not isinstance(text, str):
-                raise TypeError(f"text {name!r} of subset {subset!r} is {type(text).__name__}, not a string")
+                raise TypeError(
+                    f"text {name!r} of subset {subset!r} is {type(text).__name__}, not a string"
+                )
             documents.append(Document(str(subset), str(name), text))
         if len(documents) == count:
             raise ValueError(f"subset {subset!r} has no texts")
@@ -115,23 +132,35 @@ def read_corpus(
     if path.is_dir():
         corpus = _read_folder(path, encoding)
     elif path.suffix.lower() in TABLE_SUFFIXES:
-        rows, note = read_text_rows(path, encoding, {"text": text_column, "subset": subset_column, "name": name_column})
+        rows, note = read_text_rows(
+            path, encoding, {"text": text_column, "subset": subset_column, "name": name_column}
+        )
         empty = [(f"line {line}", "empty") for line, *_, text in rows if not text.strip()]
         corpus = Corpus([Document(*row[1:]) for row in rows if row[-1].strip()], empty, [note])
     else:
-        raise ValueError(f"{path} is not a corpus: give a folder of .txt files, or a .csv, .tsv or .jsonl table")
+        raise ValueError(
+            f"{path} is not a corpus: give a folder of .txt files, or a .csv, .tsv or .jsonl table"
+        )
     if not corpus.documents:
-        needs = ".txt files, in a sub-folder for each source or author" if path.is_dir() else "rows with text"
+        needs = (
+            ".txt files, in a sub-folder for each source or author"
+            if path.is_dir()
+            else "rows with text"
+        )
         skipped = "".join(f"; skipped {name} ({reason})" for name, reason in corpus.skipped[:3])
         raise ValueError(f"{path} has no texts: it needs {needs}{skipped}")
     return corpus
 
 
-def find_texts(folder: Path, skipped: list[tuple[str, str]], root: Path | None = None) -> Iterator[Path]:
+def find_texts(
+    folder: Path, skipped: list[tuple[str, str]], root: Path | None = None
+) -> Iterator[Path]:
     """The text files under a folder, in order of name. The rest go to `skipped`, with the reason."""
     root = root or folder
     if len(folder.parts) - len(root.parts) > MAX_DEPTH:
-        raise ValueError(f"{root} has folders nested more than {MAX_DEPTH} deep, which is the limit")
+        raise ValueError(
+            f"{root} has folders nested more than {MAX_DEPTH} deep, which is the limit"
+        )
     for entry in sorted(folder.iterdir(), key=lambda entry: clean_name(entry.name)):
         if entry.name.startswith((".", "~$")) or entry.name == "__MACOSX":
             reason = "hidden or system file"
@@ -142,7 +171,9 @@ def find_texts(folder: Path, skipped: list[tuple[str, str]], root: Path | None =
             reason = "a link back to its own folder"
         elif _NOTES.fullmatch(entry.name):
             reason = "notes about the corpus"
-        elif entry.is_file() and (entry.suffix.lower() in ("", *TEXT_SUFFIXES) or entry.suffix[1:].isdigit()):
+        elif entry.is_file() and (
+            entry.suffix.lower() in ("", *TEXT_SUFFIXES) or entry.suffix[1:].isdigit()
+        ):
             yield entry
             continue
         else:
@@ -170,7 +201,9 @@ def _read_folder(folder: Path, encoding: str | None) -> Corpus:
     for file in files:
         stem = file.with_suffix("") if file.suffix.lower() in TEXT_SUFFIXES else file
         if nested and len(file.parts) == 1:
-            corpus.skipped.append((clean_name(file.name), "not inside a sub-folder, as the other texts are"))
+            corpus.skipped.append(
+                (clean_name(file.name), "not inside a sub-folder, as the other texts are")
+            )
             continue
         if nested:
             subset, name = stem.parts[0], "/".join(stem.parts[1:])
@@ -182,5 +215,7 @@ def _read_folder(folder: Path, encoding: str | None) -> Corpus:
         else:
             corpus.skipped.append((clean_name(file.as_posix()), "empty"))
     if twins := near_twins(corpus.subsets):
-        raise ValueError(f"in {folder}, {twins[0]!r} differs from {twins[1]!r} only in case or typing; rename one")
+        raise ValueError(
+            f"in {folder}, {twins[0]!r} differs from {twins[1]!r} only in case or typing; rename one"
+        )
     return corpus

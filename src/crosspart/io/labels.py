@@ -7,7 +7,17 @@ from pathlib import Path
 from crosspart.io.files import PathLike, clean_name
 from crosspart.io.tables import Table, find_column, read_table
 
-SUBSET_COLUMNS = ("subset", "subsets", "author", "source", "batch", "condition", "group", "label", "category")
+SUBSET_COLUMNS = (
+    "subset",
+    "subsets",
+    "author",
+    "source",
+    "batch",
+    "condition",
+    "group",
+    "label",
+    "category",
+)
 _FEW_ROWS = 5  # so few that a label may well be alone
 
 
@@ -16,7 +26,9 @@ def read_labels(
 ) -> list[str]:
     """One subset label a matrix row: a plain list, or a table, which is matched by name if it has the names."""
     table = read_table(Path(path), encoding)
-    while len(table.rows) > n_rows and table.rows[0][0].startswith("#") and not any(table.rows[0][1:]):
+    while (
+        len(table.rows) > n_rows and table.rows[0][0].startswith("#") and not any(table.rows[0][1:])
+    ):
         del table.rows[0], table.lines[0]
     if len(table.rows) == 1 and len(table.rows[0]) == n_rows:
         table.rows, table.lines = [[cell] for cell in table.rows[0]], table.lines * n_rows
@@ -30,11 +42,18 @@ def read_labels(
         table.pop_header(repeats=False)
     columns = [table.column(place) for place in range(len(first))]
     names = next(
-        (p for p, cells in enumerate(columns) if p != column and row_names and set(row_names) <= set(cells)), None
+        (
+            p
+            for p, cells in enumerate(columns)
+            if p != column and row_names and set(row_names) <= set(cells)
+        ),
+        None,
     )
     if column is None:
         if len(first) > 2:
-            raise ValueError(f"{path} has {len(first)} columns; name the one with the labels 'subset'")
+            raise ValueError(
+                f"{path} has {len(first)} columns; name the one with the labels 'subset'"
+            )
         column = len(first) - 1 if names != len(first) - 1 else 0
     labels = table.labels(column, "subset label")
     if names is not None and names != column and row_names and columns[names] != list(row_names):
@@ -48,15 +67,20 @@ def read_labels(
         raise ValueError(
             f"{path} gives every row a different label, such as {labels[0]!r}; write only the subset on each line"
         )
-    lone_first = len(counts) > 2 and [label for label, count in counts.items() if count == 1] == labels[:1]
+    lone_first = (
+        len(counts) > 2 and [label for label, count in counts.items() if count == 1] == labels[:1]
+    )
     if lone_first and not headed and n_rows > _FEW_ROWS and not labels[0].isdigit():
         raise table.fault(
-            0, f"if {labels[0]!r} is a heading, a label is missing; if not, add the heading 'subset' above it"
+            0,
+            f"if {labels[0]!r} is a heading, a label is missing; if not, add the heading 'subset' above it",
         )
     return labels
 
 
-def _by_name(table: Table, names: list[str], labels: list[str], row_names: Sequence[str]) -> list[str]:
+def _by_name(
+    table: Table, names: list[str], labels: list[str], row_names: Sequence[str]
+) -> list[str]:
     label_of: dict[str, str] = {}
     for index, (name, label) in enumerate(zip(names, labels, strict=True)):
         if label_of.setdefault(name, label) != label:
@@ -65,7 +89,11 @@ def _by_name(table: Table, names: list[str], labels: list[str], row_names: Seque
 
 
 def _check_order(
-    table: Table, firsts: list[str], labels: list[str], row_names: Sequence[str] | None, headed: bool
+    table: Table,
+    firsts: list[str],
+    labels: list[str],
+    row_names: Sequence[str] | None,
+    headed: bool,
 ) -> None:
     """Refuse a first column that casts doubt on taking the labels in order."""
     numberings = [[str(place + base) for place in range(len(firsts))] for base in (0, 1)]
@@ -77,7 +105,9 @@ def _check_order(
         )
     if len(set(firsts)) < len(firsts):
         if not headed and len(set(firsts)) == len(set(zip(firsts, labels, strict=True))):
-            raise ValueError(f"{table.path} has two columns; put quotes around labels that contain {table.separator!r}")
+            raise ValueError(
+                f"{table.path} has two columns; put quotes around labels that contain {table.separator!r}"
+            )
     elif row_names is not None:
         known = set(firsts)
         unlabelled = next(name for name in row_names if name not in known)

@@ -19,7 +19,11 @@ _TITLE_LINES = 5
 
 
 def _cells(line: str) -> list[str]:
-    return [cell for match in _CELL.findall(_BULLET.sub("", line)) if (cell := clean_name("".join(match)))]
+    return [
+        cell
+        for match in _CELL.findall(_BULLET.sub("", line))
+        if (cell := clean_name("".join(match)))
+    ]
 
 
 def _heads_a_table(line: str) -> bool:
@@ -27,7 +31,9 @@ def _heads_a_table(line: str) -> bool:
     cells = {cell.casefold() for cell in _cells(line)}
     is_row = len(cells) > 1 or _NO_CORNER.match(line)
     return bool(
-        is_row and cells & set(_TERM_COLUMNS) and (", " not in line or cells & {*_SOURCE_COLUMNS, *_CLUSTER_COLUMNS})
+        is_row
+        and cells & set(_TERM_COLUMNS)
+        and (", " not in line or cells & {*_SOURCE_COLUMNS, *_CLUSTER_COLUMNS})
     )
 
 
@@ -48,7 +54,9 @@ def read_terms(path: PathLike, encoding: str | None = None) -> list[str] | dict[
         if all(len(row) == 2 and row[side].isdigit() for row in rows):  # row numbers, or counts
             rows = [[row[1 - side]] for row in rows]
     terms = [cell for row in rows for cell in row]
-    if len(terms) == len(rows) and all(len(term.split()) > _MOST_WORDS for term in terms[:-1] or terms):
+    if len(terms) == len(rows) and all(
+        len(term.split()) > _MOST_WORDS for term in terms[:-1] or terms
+    ):
         terms = " ".join(terms).split()
     return list(dict.fromkeys(terms))
 
@@ -68,11 +76,15 @@ def _terms_from_table(path: Path, text: str) -> list[str] | dict[str, list[str]]
     return by_subset
 
 
-def read_reference(path: PathLike, encoding: str | None = None) -> dict[tuple[str | None, str], str]:
+def read_reference(
+    path: PathLike, encoding: str | None = None
+) -> dict[tuple[str | None, str], str]:
     """An expert's clusters, from `term` and `cluster` columns and, if terms differ by subset, a `subset` column."""
     table = read_table(Path(path), encoding)
     header = table.pop_header()
-    term, cluster, subset = (find_column(header, names) for names in (_TERM_COLUMNS, _CLUSTER_COLUMNS, _SOURCE_COLUMNS))
+    term, cluster, subset = (
+        find_column(header, names) for names in (_TERM_COLUMNS, _CLUSTER_COLUMNS, _SOURCE_COLUMNS)
+    )
     if term is None or cluster is None:
         raise ValueError(f"{path} needs columns named 'term' and 'cluster', but has {header}")
     clusters: dict[tuple[str | None, str], str] = {}
@@ -84,5 +96,7 @@ def read_reference(path: PathLike, encoding: str | None = None) -> dict[tuple[st
         if name and key[1] and clusters.setdefault(key, name) != name:
             raise table.fault(index, f"{key[1]!r} is already in the cluster {clusters[key]!r}")
     if twins := near_twins(clusters.values()):
-        raise ValueError(f"{path}: the clusters {twins[1]!r} and {twins[0]!r} differ only in case or typing")
+        raise ValueError(
+            f"{path}: the clusters {twins[1]!r} and {twins[0]!r} differ only in case or typing"
+        )
     return clusters

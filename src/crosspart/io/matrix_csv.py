@@ -43,7 +43,9 @@ def _counts_up(cells: Iterable[str]) -> bool:
     """Whether the cells are 0, 1, 2 ... or 1, 2, 3 ..."""
     rest = map(str.strip, cells)
     first = next(rest)
-    return first in ("0", "1") and all(cell == str(number) for number, cell in enumerate(rest, int(first) + 1))
+    return first in ("0", "1") and all(
+        cell == str(number) for number, cell in enumerate(rest, int(first) + 1)
+    )
 
 
 def _has_numeric_header(first: list[str]) -> bool:
@@ -66,7 +68,9 @@ def _has_header(table: Table) -> bool:
 
 def _leads(column: int, subset: int | None, ignored: list[int]) -> bool:
     """Whether no column of counts comes before this one."""
-    return column <= len(ignored) + 1 and all(other == subset or other in ignored for other in range(column))
+    return column <= len(ignored) + 1 and all(
+        other == subset or other in ignored for other in range(column)
+    )
 
 
 def _holds_names(table: Table, column: int, heading: Any, leads: bool) -> bool:
@@ -86,11 +90,15 @@ def _holds_names(table: Table, column: int, heading: Any, leads: bool) -> bool:
     return _counts_up(row[column] for row in rows)
 
 
-def _total_among(values: NDArray[np.float64], sums: Any, totals: Any, names: list[str] | None = None) -> int | None:
+def _total_among(
+    values: NDArray[np.float64], sums: Any, totals: Any, names: list[str] | None = None
+) -> int | None:
     """The row that is the sum of all the others, if its name or the size of the table rules out chance."""
     row = int(sums.argmax())
     telling = bool(np.count_nonzero(totals) > 2 and np.count_nonzero(sums) > 4)
-    telling = telling or (names is not None and len(values) > 2 and names[row].casefold() in _TOTALS)
+    telling = telling or (
+        names is not None and len(values) > 2 and names[row].casefold() in _TOTALS
+    )
     return row if telling and np.allclose(2 * values[row], totals, atol=0) else None
 
 
@@ -123,15 +131,26 @@ def _lay_out(table: Table, subset_column: str | None) -> _Layout:
         subset = find_column(header or [], [subset_column])
         if subset is None:
             shown = ", ".join((header or [])[:8]) or "none"
-            raise ValueError(f"{subset_column!r} is neither a file nor a column of {path} (its first columns: {shown})")
+            raise ValueError(
+                f"{subset_column!r} is neither a file nor a column of {path} (its first columns: {shown})"
+            )
     ignored: list[int] = []
     for column in range(width):
-        if column != subset and _holds_names(table, column, header and header[column], _leads(column, subset, ignored)):
+        if column != subset and _holds_names(
+            table, column, header and header[column], _leads(column, subset, ignored)
+        ):
             ignored.append(column)
     counted = sorted(set(range(width)) - {subset, *ignored})
     if not counted:
         raise ValueError(f"{path} has no column of numbers")
-    return _Layout(header, header or [str(column + 1) for column in range(width)], subset, ignored, counted, notes)
+    return _Layout(
+        header,
+        header or [str(column + 1) for column in range(width)],
+        subset,
+        ignored,
+        counted,
+        notes,
+    )
 
 
 _Parts = tuple[_Layout, Table, NDArray[np.float64]]  # the table has only the textual columns
@@ -145,7 +164,10 @@ def _read_regular(path: Path, text: str, subset_column: str | None) -> _Parts | 
         layout = _lay_out(preview, subset_column)
     except ValueError:
         return None
-    is_text, first = np.isin(np.arange(len(layout.names)), layout.textual).astype(np.uint8), preview.lines[0]
+    is_text, first = (
+        np.isin(np.arange(len(layout.names)), layout.textual).astype(np.uint8),
+        preview.lines[0],
+    )
     if len(preview.rows) <= _CHANCE_ROWS:
         return None
     # Where files were joined, a repeated header of numbers would pass for a row.
@@ -161,7 +183,10 @@ def _read_regular(path: Path, text: str, subset_column: str | None) -> _Parts | 
     table = Table(path, preview.separator, list(range(first, first + len(read[0]))), read[0])
     for place, column in enumerate(layout.textual):
         if column != layout.subset and not _holds_names(
-            table, place, layout.header and layout.header[column], _leads(column, layout.subset, layout.ignored)
+            table,
+            place,
+            layout.header and layout.header[column],
+            _leads(column, layout.subset, layout.ignored),
         ):
             return None
     return layout, table, read[1]
@@ -178,23 +203,33 @@ def _read_any(path: Path, text: str, subset_column: str | None) -> _Parts:
 
 def _refuse_named_totals(table: Table) -> None:
     if table.rows[-1] and table.rows[-1][0].strip(" :").casefold() in _TOTALS:
-        raise table.fault(-1, "this looks like a row of totals; remove it, or rename it if it is data")
+        raise table.fault(
+            -1, "this looks like a row of totals; remove it, or rename it if it is data"
+        )
 
 
 def read_csv_matrix(path: Path, subset_column: str | None, encoding: str | None) -> CsvMatrix:
     text = read_text(path, encoding)
-    layout, table, values = _read_regular(path, text, subset_column) or _read_any(path, text, subset_column)
+    layout, table, values = _read_regular(path, text, subset_column) or _read_any(
+        path, text, subset_column
+    )
     header, names, subset, ignored, counted, notes = layout
     place = {column: place for place, column in enumerate(layout.textual)}
     numbered = {column for column in ignored if _is_number(table.rows[0][place[column]])}
     named = min(ignored, key=numbered.__contains__, default=None)
-    left_out = [column for column in ignored if column != named or (names[column] and column in numbered)]
+    left_out = [
+        column for column in ignored if column != named or (names[column] and column in numbered)
+    ]
     _refuse_named_totals(table)
     with np.errstate(all="ignore"):
         by_row, by_column = values.sum(axis=1), values.sum(axis=0)
         if (total := _total_among(values, by_row, by_column)) is not None:
             raise table.fault(total, "this looks like a row of totals; remove it")
-        if (total := _total_among(values.T, by_column, by_row, [names[column] for column in counted])) is not None:
+        if (
+            total := _total_among(
+                values.T, by_column, by_row, [names[column] for column in counted]
+            )
+        ) is not None:
             left_out.append(counted.pop(total))
             values = np.delete(values, total, axis=1)
     return CsvMatrix(
@@ -202,7 +237,11 @@ def read_csv_matrix(path: Path, subset_column: str | None, encoding: str | None)
         None if named is None else table.column(place[named]),
         header and [header[column] for column in counted],
         None if subset is None else table.labels(place[subset], "subset label"),
-        notes + [f"left out the column {names[column]!r}, which does not hold counts" for column in left_out],
+        notes
+        + [
+            f"left out the column {names[column]!r}, which does not hold counts"
+            for column in left_out
+        ],
     )
 
 
@@ -222,12 +261,22 @@ def _numbers(table: Table, columns: list[int], names: list[str]) -> NDArray[np.f
             continue
         if marked[mark] and (marked[other] or all(map(_GROUPED.fullmatch, marked[mark]))):
             cell = marked[mark][0]
-            raise fault(cell, f"has {cell!r}, where {mark!r} could mark thousands or decimals; save plain numbers")
+            raise fault(
+                cell,
+                f"has {cell!r}, where {mark!r} could mark thousands or decimals; save plain numbers",
+            )
     for cell in distinct:
         try:
-            distinct[cell] = value = float(cell.replace(",", ".").lstrip("'").replace("−", "-").replace("_", "?"))
+            distinct[cell] = value = float(
+                cell.replace(",", ".").lstrip("'").replace("−", "-").replace("_", "?")
+            )
         except ValueError:
-            raise fault(cell, f"has {cell!r}, not a number" if cell.strip() else "is blank; write 0 for none") from None
+            raise fault(
+                cell,
+                f"has {cell!r}, not a number" if cell.strip() else "is blank; write 0 for none",
+            ) from None
         if not 0 <= value < np.inf:
             raise fault(cell, f"has {cell.strip()!r}, but counts must be finite and not negative")
-    return np.fromiter(map(distinct.__getitem__, cells), np.float64, len(cells)).reshape(-1, len(columns))
+    return np.fromiter(map(distinct.__getitem__, cells), np.float64, len(cells)).reshape(
+        -1, len(columns)
+    )

@@ -34,8 +34,15 @@ class Table:
         """Remove the first row, and its repeats where files were joined or pages printed."""
         header = self.rows[0]
         repeats = repeats and any(map(str.isalpha, "".join(header)))
-        kept = [index for index, row in enumerate(self.rows) if index and not (repeats and row == header)]
-        self.lines, self.rows = [self.lines[index] for index in kept], [self.rows[index] for index in kept]
+        kept = [
+            index
+            for index, row in enumerate(self.rows)
+            if index and not (repeats and row == header)
+        ]
+        self.lines, self.rows = (
+            [self.lines[index] for index in kept],
+            [self.rows[index] for index in kept],
+        )
         return [clean_name(cell) for cell in header]
 
     def column(self, place: int) -> list[str]:
@@ -90,7 +97,9 @@ def _quotes_are_sound(text: str) -> bool:
     if '"' not in text:
         return True
     try:
-        n_rows = sum(any(row) for row in csv.reader(io.StringIO(text, ""), "excel-tab", strict=True))
+        n_rows = sum(
+            any(row) for row in csv.reader(io.StringIO(text, ""), "excel-tab", strict=True)
+        )
     except csv.Error:
         return False
     # Where every line is a whole row, two stray quotes must not join the lines between them.
@@ -103,7 +112,10 @@ def _choose_separator(text: str, separators: Sequence[str]) -> str:
     best, best_share = _NO_SEPARATOR, 0.5
     for separator in separators:
         if separator in text:
-            widths = [len(row) for _, row in islice(_records(text[:4_000_000], separator, False), _PREVIEW_ROWS)]
+            widths = [
+                len(row)
+                for _, row in islice(_records(text[:4_000_000], separator, False), _PREVIEW_ROWS)
+            ]
             split = Counter(width for width in widths if width > 1)
             share = (max(split.values(), default=0) + split.total()) / max(2 * len(widths), 1)
             if share > best_share:
@@ -131,16 +143,24 @@ def parse_table(path: Path, text: str, *, spaced: bool = False) -> Table:
     width = Counter(len(row) for _, row in records).most_common(1)[0][0]
     filled = [sum(map(bool, map(str.strip, row))) for _, row in records[:_PREVIEW_ROWS]]
     start = 0
-    while start < len(filled) - 1 and _is_title(records[start][1], filled[start], max(filled[start:]), width):
+    while start < len(filled) - 1 and _is_title(
+        records[start][1], filled[start], max(filled[start:]), width
+    ):
         start += 1
-    table = Table(path, separator, [line for line, _ in records[start:]], [row for _, row in records[start:]])
-    if len(table.rows[0]) == width - 1 > 0:  # R leaves out the corner cell; spreadsheets may add a last one
+    table = Table(
+        path, separator, [line for line, _ in records[start:]], [row for _, row in records[start:]]
+    )
+    if (
+        len(table.rows[0]) == width - 1 > 0
+    ):  # R leaves out the corner cell; spreadsheets may add a last one
         table.rows[0].insert(0 if table.rows[-1][-1].strip() else width, "")
     for index, row in enumerate(table.rows):
         if len(row) != width:
             if len(row) < width or any(map(str.strip, row[width:])):
                 remedy = "; if it is a note, remove it" * (len(row) == 1)
-                raise table.fault(index, f"{len(row)} cells, where the other rows have {width}{remedy}")
+                raise table.fault(
+                    index, f"{len(row)} cells, where the other rows have {width}{remedy}"
+                )
             del row[width:]
     used = [column for column in range(width) if any(row[column].strip() for row in table.rows)]
     if len(used) < width:

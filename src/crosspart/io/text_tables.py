@@ -13,7 +13,19 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".jsonl", ".ndjson")
 _USUAL_COLUMNS = {
     "text": ("text", "texts", "content", "body", "document"),
     "subset": SUBSET_COLUMNS,
-    "name": ("work", "book", "novel", "title", "name", "file", "filename", "document", "doc", "doc_id", "id"),
+    "name": (
+        "work",
+        "book",
+        "novel",
+        "title",
+        "name",
+        "file",
+        "filename",
+        "document",
+        "doc",
+        "doc_id",
+        "id",
+    ),
 }
 
 
@@ -27,14 +39,20 @@ def _choose_columns(path: Path, header: list[str], given: dict[str, str | None])
     for kind, usual in _USUAL_COLUMNS.items():
         wanted = given[kind]
         taken = {header[place].casefold() for place in places.values()}
-        place = find_column(header, [wanted] if wanted else [name for name in usual if name not in taken])
+        place = find_column(
+            header, [wanted] if wanted else [name for name in usual if name not in taken]
+        )
         if place is not None:
             places[kind] = place
         elif path.suffix.lower() == ".txt" and len(header) < 2:
-            raise ValueError(f"{path} is not a corpus: give a folder of .txt files, or a table of texts")
+            raise ValueError(
+                f"{path} is not a corpus: give a folder of .txt files, or a table of texts"
+            )
         elif wanted or kind != "name":
             shown = [name[:30] for name in header[:10]]
-            raise ValueError(f"{path} has no column {wanted or usual[0]!r}; name one of {shown} with --{kind}-column")
+            raise ValueError(
+                f"{path} has no column {wanted or usual[0]!r}; name one of {shown} with --{kind}-column"
+            )
     return places
 
 
@@ -63,7 +81,10 @@ def read_text_rows(path: Path, encoding: str | None, given: dict[str, str | None
         for index, record in enumerate(records.values()):
             values = {header[place]: record.get(header[place]) for place in places.values()}
             for key, value in values.items():
-                if isinstance(value, list | dict) and key in (header[places["text"]], header[places["subset"]]):
+                if isinstance(value, list | dict) and key in (
+                    header[places["text"]],
+                    header[places["subset"]],
+                ):
                     raise table.fault(index, f"{key!r} is a {type(value).__name__}, not a string")
             cells = (values[header[place]] for place in places.values())
             table.rows.append(["" if cell is None else str(cell) for cell in cells])
@@ -78,7 +99,9 @@ def read_text_rows(path: Path, encoding: str | None, given: dict[str, str | None
             zip(table.lines, table.rows, table.labels(1, "subset"), strict=True), 1
         )
     ]
-    note = "Columns: " + ", ".join(f"{header[place]!r} as the {kind}" for kind, place in places.items())
+    note = "Columns: " + ", ".join(
+        f"{header[place]!r} as the {kind}" for kind, place in places.items()
+    )
     if "name" not in places and len(header) > 2:
         note += "; each row is a work of its own, unless --name-column says which belong together"
     return TextRows(rows, note)

@@ -1,6 +1,7 @@
 """Typed functions over NumPy and SciPy arrays, with caller-owned outputs. Nothing here imports scikit-learn."""
 
 from crosspart._core import build_info
+from crosspart._utils.threads import thread_count
 from crosspart.kernels.bayes import Likelihood, Reading, class_counts, class_moments, class_scores
 from crosspart.kernels.clustering import (
     Centroids,
@@ -13,7 +14,6 @@ from crosspart.kernels.clustering import (
     update_centroids,
 )
 from crosspart.kernels.problem import Problem, Vocabulary, prepare
-from crosspart.kernels.threads import thread_count
 
 __all__ = [
     "Centroids",

@@ -7,8 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosspart import _core
-from crosspart.kernels.matrix import MatrixView, aligned_table, as_matrix, as_weights, output, refusal
-from crosspart.kernels.threads import thread_count
+from crosspart._utils.matrix import (
+    MatrixView,
+    aligned_table,
+    as_matrix,
+    as_weights,
+    output,
+    refusal,
+)
+from crosspart._utils.threads import thread_count
 
 Floats = NDArray[np.float64]
 Answer = Literal["joint", "log_posterior", "posterior", "labels"]
@@ -24,7 +31,9 @@ class Reading:
 
     event: Literal["counts", "presence", "measurements"] = "counts"
     threshold: float = 0.0
-    feature_of: NDArray[np.int32] | None = None  # each column's feature, or -1; None for all, in order
+    feature_of: NDArray[np.int32] | None = (
+        None  # each column's feature, or -1; None for all, in order
+    )
 
     def n_features(self, n_columns: int) -> int:
         return n_columns if self.feature_of is None else int(self.feature_of.max()) + 1
@@ -69,20 +78,26 @@ def _count(
 def _counted_columns(readings: list[Reading], matrix: MatrixView) -> NDArray[np.bool_]:
     counted = np.zeros(matrix.shape[1], bool)
     for reading in readings:
-        counted |= reading.event == "counts" and (reading.feature_of is None or reading.feature_of >= 0)
+        counted |= reading.event == "counts" and (
+            reading.feature_of is None or reading.feature_of >= 0
+        )
     return counted
 
 
 def check_table_size(n_classes: int, n_features: int) -> tuple[int, int]:
     if n_classes * n_features > MAX_TABLE_CELLS:
-        raise ValueError(f"{n_classes:,} classes x {n_features:,} features is over the limit of {MAX_TABLE_CELLS:,}")
+        raise ValueError(
+            f"{n_classes:,} classes x {n_features:,} features is over the limit of {MAX_TABLE_CELLS:,}"
+        )
     return n_classes, n_features
 
 
 def check_rows(X: Any, reading: Reading = COUNTS, n_threads: int | None = None) -> None:
     """Raise the error that counting X would, without counting."""
     matrix = as_matrix(X)
-    _count(matrix, reading, np.zeros(matrix.shape[0], np.int32), None, 1, (None, None, None), n_threads)
+    _count(
+        matrix, reading, np.zeros(matrix.shape[0], np.int32), None, 1, (None, None, None), n_threads
+    )
 
 
 def class_counts(
@@ -114,8 +129,12 @@ def class_moments(
 ) -> tuple[Floats, Floats]:
     """Each class's column means, and its sums of squared deviations from them, in two passes."""
     matrix, reading = as_matrix(X), Reading("measurements", 0, feature_of)
-    means = class_counts(matrix, labels, n_classes, reading=reading, sample_weight=sample_weight, n_threads=n_threads)
-    sizes = np.bincount(labels, as_weights(sample_weight, matrix.shape[0]), n_classes)[:, None].astype(np.float64)
+    means = class_counts(
+        matrix, labels, n_classes, reading=reading, sample_weight=sample_weight, n_threads=n_threads
+    )
+    sizes = np.bincount(labels, as_weights(sample_weight, matrix.shape[0]), n_classes)[
+        :, None
+    ].astype(np.float64)
     means /= np.where(sizes > 0, sizes, 1)
     squares, zeros = np.zeros(means.shape), np.zeros(means.shape)
     _count(matrix, reading, labels, sample_weight, n_classes, (squares, means, zeros), n_threads)
@@ -145,11 +164,18 @@ class Likelihood:
     """log p(row|class) = bias + row @ weights.T - exposure * rate, laid out for the kernels."""
 
     def __init__(
-        self, weights: Floats, bias: Any = 0.0, *, rate: Floats | None = None, reading: Reading = COUNTS
+        self,
+        weights: Floats,
+        bias: Any = 0.0,
+        *,
+        rate: Floats | None = None,
+        reading: Reading = COUNTS,
     ) -> None:
         self._lay_out(reading, weights, bias, rate, None, None)
 
-    def _lay_out(self, reading: Reading, weights: Floats, bias: Any, rate: Any, stiff_of: Any, stiff: Any) -> None:
+    def _lay_out(
+        self, reading: Reading, weights: Floats, bias: Any, rate: Any, stiff_of: Any, stiff: Any
+    ) -> None:
         self.reading, self.n_classes, self.table = reading, len(weights), _padded(weights)
         self.bias = _padded(np.broadcast_to(bias, self.n_classes)[:, None])[0]
         self.has_rate = rate is not None
@@ -164,31 +190,50 @@ class Likelihood:
         )
 
     @classmethod
-    def gaussian(cls, means: Floats, variances: Floats, feature_of: NDArray[np.int32] | None = None) -> "Likelihood":
+    def gaussian(
+        cls, means: Floats, variances: Floats, feature_of: NDArray[np.int32] | None = None
+    ) -> "Likelihood":
         """Independent normal laws. A feature of infinite variance is left out."""
         curvature = -0.5 / variances
         at_zero = curvature * means**2
         # Expanding the square lets zeros be skipped, but would cancel digits where the mean is many deviations out.
         is_stiff = (at_zero < -_STIFFNESS).any(axis=0)
-        stiff = np.stack([means[:, is_stiff], curvature[:, is_stiff]], axis=2).reshape(len(means), -1)
+        stiff = np.stack([means[:, is_stiff], curvature[:, is_stiff]], axis=2).reshape(
+            len(means), -1
+        )
         at_zero[:, is_stiff] = curvature[:, is_stiff] = 0
         weights = np.stack([-2 * curvature * means, curvature], axis=2).reshape(len(means), -1)
-        bias = at_zero.sum(axis=1) - 0.5 * np.log(2 * np.pi * variances[:, np.isfinite(variances[0])]).sum(axis=1)
+        bias = at_zero.sum(axis=1) - 0.5 * np.log(
+            2 * np.pi * variances[:, np.isfinite(variances[0])]
+        ).sum(axis=1)
         stiff_of = np.where(is_stiff, np.cumsum(is_stiff) - 1, -1).astype(np.int32)
         stiff_table = _padded(stiff).reshape(int(is_stiff.sum()), 2, -1) if is_stiff.any() else None
         likelihood = cls.__new__(cls)
-        likelihood._lay_out(Reading("measurements", 0, feature_of), weights, bias, None, stiff_of, stiff_table)
+        likelihood._lay_out(
+            Reading("measurements", 0, feature_of), weights, bias, None, stiff_of, stiff_table
+        )
         return likelihood
 
 
 def _scored_by_blas(
-    matrix: MatrixView, likelihoods: list[Likelihood], log_prior: Floats, answer: Answer, out: NDArray[Any]
+    matrix: MatrixView,
+    likelihoods: list[Likelihood],
+    log_prior: Floats,
+    answer: Answer,
+    out: NDArray[Any],
 ) -> bool:
     """Dense counts against many classes are a matrix product, which BLAS does better. False if it did not."""
-    if matrix.offsets is not None or len(log_prior) < _BLAS_CLASSES or matrix.shape[0] < 64 or len(likelihoods) != 1:
+    if (
+        matrix.offsets is not None
+        or len(log_prior) < _BLAS_CLASSES
+        or matrix.shape[0] < 64
+        or len(likelihoods) != 1
+    ):
         return False
     (model,), n_classes = likelihoods, len(log_prior)
-    plain = model.reading.event == "counts" and model.reading.feature_of is None and not model.has_rate
+    plain = (
+        model.reading.event == "counts" and model.reading.feature_of is None and not model.has_rate
+    )
     if not plain or (len(model.table), model.n_classes) != (matrix.shape[1], n_classes):
         return False
     sample = matrix.values[:: matrix.shape[0] // 16]
@@ -228,7 +273,9 @@ def class_scores(
     matrix = as_matrix(X)
     n_rows, labels_only = matrix.shape[0], answer == "labels"
     out = output(out, (n_rows,), np.int32) if labels_only else output(out, (n_rows, len(log_prior)))
-    if matrix.offsets is not None and any(likelihood.reading.threshold < 0 for likelihood in likelihoods):
+    if matrix.offsets is not None and any(
+        likelihood.reading.threshold < 0 for likelihood in likelihoods
+    ):
         raise ValueError("Cannot binarize a sparse matrix with threshold < 0")
     if start is None and _scored_by_blas(matrix, likelihoods, log_prior, answer, out):
         return out

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosspart import _core
-from crosspart.kernels import checks
-from crosspart.kernels.labels import Subsets
-from crosspart.kernels.matrix import aligned_table, as_matrix, output, refusal
+from crosspart._utils import checks
+from crosspart._utils.labels import Subsets
+from crosspart._utils.matrix import aligned_table, as_matrix, output, refusal
+from crosspart._utils.threads import thread_count, worker
 from crosspart.kernels.problem import Problem, Vocabulary
-from crosspart.kernels.threads import thread_count, worker
 
 MAX_CLUSTERS = _core.LIMITS["clusters"]
 Progress = Callable[[int, float, float], object]
@@ -103,7 +103,9 @@ class Fit:
     def empty(cls, problem: Problem, settings: Settings) -> "Fit":
         n_rows = problem.shape[0]
         return cls(
-            np.empty((n_rows, settings.n_clusters)), np.empty(n_rows, np.int32), Centroids.empty(problem, settings)
+            np.empty((n_rows, settings.n_clusters)),
+            np.empty(n_rows, np.int32),
+            Centroids.empty(problem, settings),
         )
 
 
@@ -111,10 +113,14 @@ def as_membership(membership: Any, n_rows: int, n_clusters: int, name: str) -> N
     """Rows of p(c|x), which need not be normalised."""
     array = np.ascontiguousarray(membership, dtype=np.float64)
     if array.shape != (n_rows, n_clusters):
-        raise ValueError(f"{name} must be p(c|x) of shape {(n_rows, n_clusters)}, not {array.shape}")
+        raise ValueError(
+            f"{name} must be p(c|x) of shape {(n_rows, n_clusters)}, not {array.shape}"
+        )
     if not (array.min() >= 0 and array.max() < 1e30):
         row = ((array >= 0) & (array < 1e30)).all(axis=1).argmin()
-        raise ValueError(f"{name} must hold probabilities, but row {row} is negative, infinite or NaN")
+        raise ValueError(
+            f"{name} must hold probabilities, but row {row} is negative, infinite or NaN"
+        )
     return array
 
 
@@ -139,7 +145,9 @@ def fit(
 
     `progress(iteration, beta, change)` is called after each iteration; what it raises ends the fit.
     """
-    start = None if init is None else as_membership(init, problem.shape[0], settings.n_clusters, "init")
+    start = (
+        None if init is None else as_membership(init, problem.shape[0], settings.n_clusters, "init")
+    )
     out = out or Fit.empty(problem, settings)
     out.beta, out.score, out.n_iter, out.n_distinct, out.converged = problem.native.fit(
         settings,
@@ -171,13 +179,19 @@ def update_centroids(
     membership = as_membership(membership, problem.shape[0], settings.n_clusters, "membership")
     out = out or Centroids.empty(problem, settings)
     share = None if previous is None else previous.centroid_share
-    problem.native.update_centroids(settings, membership, share, _writable(out), thread_count(n_threads))
+    problem.native.update_centroids(
+        settings, membership, share, _writable(out), thread_count(n_threads)
+    )
     out.beta = min(settings.beta, 1e20)
     return out
 
 
 def assign(
-    problem: Problem, centroids: Centroids, *, out: NDArray[np.float64] | None = None, n_threads: int | None = None
+    problem: Problem,
+    centroids: Centroids,
+    *,
+    out: NDArray[np.float64] | None = None,
+    n_threads: int | None = None,
 ) -> NDArray[np.float64]:
     """Step 1: p(c|x) for the problem's own rows."""
     out = output(out, (problem.shape[0], centroids.n_clusters))
@@ -186,7 +200,11 @@ def assign(
 
 
 def subset_centroids(
-    problem: Problem, membership: Any, *, out: NDArray[np.float64] | None = None, n_threads: int | None = None
+    problem: Problem,
+    membership: Any,
+    *,
+    out: NDArray[np.float64] | None = None,
+    n_threads: int | None = None,
 ) -> NDArray[np.float64]:
     """Step 2 alone: p(y|c,w) as a subsets x clusters x columns array. A fit never builds this."""
     if problem.pooled and problem.n_subsets > 1:
@@ -197,7 +215,9 @@ def subset_centroids(
     keys, places = np.unique(problem.cell_keys, return_inverse=True)
     sums, joint = np.zeros((max(len(keys), 1), k), np.float32), np.empty((problem.n_subsets, k))
     state = _core.ShardState(problem.native, Settings(k), 0)
-    state.advance(None, membership, 0, thread_count(n_threads), sums, places.astype(np.int32), joint)
+    state.advance(
+        None, membership, 0, thread_count(n_threads), sums, places.astype(np.int32), joint
+    )
     out[:] = 0
     out[keys // problem.shape[1], :, keys % problem.shape[1]] = sums[: len(keys)]
     out /= np.maximum(out.sum(axis=2, keepdims=True), 1e-300)

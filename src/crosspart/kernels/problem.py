@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosspart import _core
-from crosspart.kernels import checks
-from crosspart.kernels.labels import Subsets, as_subsets
-from crosspart.kernels.matrix import as_matrix, as_weights, refusal
-from crosspart.kernels.threads import thread_count
+from crosspart._utils import checks
+from crosspart._utils.labels import Subsets, as_subsets
+from crosspart._utils.matrix import as_matrix, as_weights, refusal
+from crosspart._utils.threads import thread_count
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ class Vocabulary:
         return np.flatnonzero(self.feature_of >= 0)
 
     def view(self) -> _core.VocabularyView:
-        return _core.VocabularyView(self.log_counts, self.feature_of, self.column_weight, self.feature_mass)
+        return _core.VocabularyView(
+            self.log_counts, self.feature_of, self.column_weight, self.feature_mass
+        )
 
 
 class Cells(NamedTuple):
@@ -53,7 +55,9 @@ class Problem:
         pooled: bool,
         weights: NDArray[np.float64] | None,
     ) -> None:
-        self.weightless_rows = np.empty(0, np.intp) if weights is None else np.flatnonzero(weights == 0)
+        self.weightless_rows = (
+            np.empty(0, np.intp) if weights is None else np.flatnonzero(weights == 0)
+        )
         self.native, self.shape, self.subsets, self.pooled = native, shape, subsets, pooled
         self.n_subsets = 1 if subsets is None else len(subsets.names)
         self.describe(log_counts)
@@ -70,18 +74,28 @@ class Problem:
         )
         self.row_weight = np.empty(shape[0], np.float32)
         vocabulary = self.vocabulary
-        native.describe(vocabulary.feature_of, vocabulary.column_weight, vocabulary.feature_mass, self.row_weight)
+        native.describe(
+            vocabulary.feature_of,
+            vocabulary.column_weight,
+            vocabulary.feature_mass,
+            self.row_weight,
+        )
 
     @cached_property
     def cells(self) -> Cells:
-        cells = Cells(*np.empty((2, self.n_cells), np.int32), *np.empty((2, self.n_cells), np.float32))
+        cells = Cells(
+            *np.empty((2, self.n_cells), np.int32), *np.empty((2, self.n_cells), np.float32)
+        )
         self.native.describe_cells(*cells)
         return cells
 
     @property
     def cell_keys(self) -> NDArray[np.int64]:
         """Each cell as subset * columns + column."""
-        return self.cells.subset.astype(np.int64) * self.shape[1] + self.vocabulary.columns[self.cells.feature]
+        return (
+            self.cells.subset.astype(np.int64) * self.shape[1]
+            + self.vocabulary.columns[self.cells.feature]
+        )
 
 
 def prepare(
@@ -174,7 +188,9 @@ def relative_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | N
     return np.where(weights > 0, np.maximum(weights / weights.max(), 1e-12), 0)
 
 
-def needed_subsets(min_subsets: Any, subsets: Subsets | None, weights: NDArray[np.float64] | None, pooled: bool) -> int:
+def needed_subsets(
+    min_subsets: Any, subsets: Subsets | None, weights: NDArray[np.float64] | None, pooled: bool
+) -> int:
     if isinstance(min_subsets, str):
         checks.one_of("min_subsets", min_subsets, ["all"])
     elif min_subsets is not None:
@@ -184,7 +200,9 @@ def needed_subsets(min_subsets: Any, subsets: Subsets | None, weights: NDArray[n
     present = len(subsets.names)
     if min_subsets == "all":
         shares = subsets.to_matrix()
-        min_subsets = np.count_nonzero((np.ones(shares.shape[0]) if weights is None else weights) @ shares)
+        min_subsets = np.count_nonzero(
+            (np.ones(shares.shape[0]) if weights is None else weights) @ shares
+        )
     needed = (1 if pooled else 2) if min_subsets is None else int(min_subsets)
     if present == 1 and needed > 1:
         raise ValueError(

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from crosspart import _core
+from crosspart._utils.labels import Subsets
+from crosspart._utils.matrix import to_csr
 from crosspart.kernels.bayes import Reading, class_counts
 from crosspart.kernels.clustering import Centroids, Fit, Progress, Settings
-from crosspart.kernels.labels import Subsets
-from crosspart.kernels.matrix import to_csr
 from crosspart.kernels.problem import Problem, prepare_scaled
 
 Floats = NDArray[np.float64]
@@ -58,7 +58,10 @@ class Rows:
     weights: Floats | None
 
     def matrix(self) -> sparse.csr_array:
-        parts = [to_csr(block) if sparse.issparse(block) else sparse.csr_array(block) for block in self.blocks]
+        parts = [
+            to_csr(block) if sparse.issparse(block) else sparse.csr_array(block)
+            for block in self.blocks
+        ]
         return parts[0] if len(parts) == 1 else sparse.csr_array(sparse.vstack(parts, format="csr"))
 
     @contextmanager
@@ -76,7 +79,11 @@ class Rows:
         matrix = self.matrix()
         used = matrix.sum(axis=1) != 0
         used &= self.weights is None or self.weights > 0
-        shares = sparse.csr_array(np.ones((len(used), 1))) if self.subsets is None else self.subsets.to_matrix()
+        shares = (
+            sparse.csr_array(np.ones((len(used), 1)))
+            if self.subsets is None
+            else self.subsets.to_matrix()
+        )
         # Counting takes one subset a row, so a soft pre-partition needs a pass for each subset that a row can have.
         n_shares, step = np.diff(shares.indptr), max(2**22 // matrix.shape[1], 1)
         parts = []
@@ -105,14 +112,18 @@ def choose_columns(surveys: Sequence[Survey], needed: int, log_idf: bool) -> NDA
     presence = sum((survey.presence for survey in surveys[1:]), surveys[0].presence)
     weights = np.ones(presence.shape[1], np.float32)
     if log_idf:
-        _core.fill_idf(sum(int(survey.used.sum()) for survey in surveys), presence.sum(axis=0), weights)
+        _core.fill_idf(
+            sum(int(survey.used.sum()) for survey in surveys), presence.sum(axis=0), weights
+        )
     return weights * (np.bincount(presence.indices, minlength=len(weights)) >= needed)
 
 
 class Shard:
     """Prepared rows and their current memberships. A copy, or one rebuilt after a loss, catches up by itself."""
 
-    def __init__(self, rows: Rows, how: dict[str, Any], settings: Settings, first_rank: int, n_threads: int) -> None:
+    def __init__(
+        self, rows: Rows, how: dict[str, Any], settings: Settings, first_rank: int, n_threads: int
+    ) -> None:
         self._arguments = (rows, how, settings, first_rank, n_threads)
         self.rows, self.k, self.n_threads, self._lock = rows, settings.n_clusters, n_threads, Lock()
         self.problem = rows.prepare(rows.matrix(), n_threads, **how)
@@ -127,11 +138,18 @@ class Shard:
     def layout(self, sampled: NDArray[np.intp]) -> Layout:
         edges = np.cumsum([0, *(block.shape[0] for block in self.rows.blocks)])
         parts = [
-            Rows([block], 0, None, None).matrix()[sampled[(sampled >= first) & (sampled < end)] - first]
+            Rows([block], 0, None, None).matrix()[
+                sampled[(sampled >= first) & (sampled < end)] - first
+            ]
             for block, first, end in zip(self.rows.blocks, edges, edges[1:], strict=False)
         ]
         problem = self.problem
-        return Layout(problem.cell_keys, *problem.cells[2:], problem.row_weight, sparse.vstack(parts, format="csr"))
+        return Layout(
+            problem.cell_keys,
+            *problem.cells[2:],
+            problem.row_weight,
+            sparse.vstack(parts, format="csr"),
+        )
 
     def _apply(self, source: Start | Centroids, **outputs: Any) -> tuple[float, float, float]:
         if isinstance(source, Centroids):
@@ -168,16 +186,27 @@ class Coordinator:
     """Runs the ordinary fit on the sampled rows, with the sums of step 2 supplied by the shards."""
 
     def __init__(
-        self, layouts: Sequence[Layout], sample: Rows, how: dict[str, Any], subset_mass: Floats, n_threads: int
+        self,
+        layouts: Sequence[Layout],
+        sample: Rows,
+        how: dict[str, Any],
+        subset_mass: Floats,
+        n_threads: int,
     ) -> None:
         self.problem, self.n_threads = sample.prepare(sample.matrix(), n_threads, **how), n_threads
-        keys, cell = np.unique(np.concatenate([layout.keys for layout in layouts]), return_inverse=True)
+        keys, cell = np.unique(
+            np.concatenate([layout.keys for layout in layouts]), return_inverse=True
+        )
         presence, mass = (
-            np.bincount(cell, np.concatenate([getattr(layout, name) for layout in layouts])).astype(np.float32)
+            np.bincount(cell, np.concatenate([getattr(layout, name) for layout in layouts])).astype(
+                np.float32
+            )
             for name in ("presence", "mass")
         )
         subset, column = (part.astype(np.int32) for part in np.divmod(keys, self.problem.shape[1]))
-        _core.take_cells(self.problem.native, subset, column, presence, mass, subset_mass, how["smoothing"])
+        _core.take_cells(
+            self.problem.native, subset, column, presence, mass, subset_mass, how["smoothing"]
+        )
         self.problem.describe(self.problem.vocabulary.log_counts)
         self.keys = self.problem.cell_keys
 

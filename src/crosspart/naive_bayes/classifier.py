@@ -8,10 +8,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from crosspart._utils.labels import encode_labels
+from crosspart._utils.matrix import MatrixView, as_matrix, as_scipy, as_weights
 from crosspart.base import Model
-from crosspart.kernels.bayes import Answer, Floats, Likelihood, check_rows, check_table_size, class_scores
-from crosspart.kernels.labels import encode_labels
-from crosspart.kernels.matrix import MatrixView, as_matrix, as_scipy, as_weights
+from crosspart.kernels.bayes import (
+    Answer,
+    Floats,
+    Likelihood,
+    check_rows,
+    check_table_size,
+    class_scores,
+)
 from crosspart.naive_bayes.distributed import fit_shards
 from crosspart.naive_bayes.events import Batch, Events, Poisson, spread
 
@@ -41,11 +48,17 @@ def read_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
             y = y[:, 0]
     classes, labels = encode_labels(y, "y")
     if len(labels) != n_rows:
-        raise ValueError(f"Found input variables with inconsistent numbers of samples: [{n_rows}, {len(labels)}]")
+        raise ValueError(
+            f"Found input variables with inconsistent numbers of samples: [{n_rows}, {len(labels)}]"
+        )
     if classes.dtype == object and not isinstance(classes[0], str):
         classes = np.array(classes.tolist())
-    if classes.dtype.kind in "cf" and not (np.isfinite(classes).all() and (classes == classes.real.round()).all()):
-        raise ValueError("Unknown label type: continuous. y must hold classes, not measurements or infinity")
+    if classes.dtype.kind in "cf" and not (
+        np.isfinite(classes).all() and (classes == classes.real.round()).all()
+    ):
+        raise ValueError(
+            "Unknown label type: continuous. y must hold classes, not measurements or infinity"
+        )
     return classes, labels
 
 
@@ -86,7 +99,9 @@ class NaiveBayes(Model):
         """The log-likelihood of the categorical columns."""
         return None
 
-    def _learn(self, X: Any, y: Any, sample_weight: Any, classes: Any, anew: bool, **by_row: Any) -> Self:
+    def _learn(
+        self, X: Any, y: Any, sample_weight: Any, classes: Any, anew: bool, **by_row: Any
+    ) -> Self:
         if hasattr(X, "__dask_graph__"):
             fitted = fit_shards(self, X, y, sample_weight, classes, by_row)
             fitted._closed = classes is not None
@@ -106,11 +121,23 @@ class NaiveBayes(Model):
         sizes = np.bincount(labels, weights, len(known)).astype(np.float64)
         exposure = as_weights(by_row.get("exposure"), n_rows, "exposure")
         batch = Batch(
-            matrix, labels, len(known), weights, sizes, exposure, by_row.get("subsets"), categories, self.n_threads
+            matrix,
+            labels,
+            len(known),
+            weights,
+            sizes,
+            exposure,
+            by_row.get("subsets"),
+            categories,
+            self.n_threads,
         )
         prior = self._given_prior(len(known))
         if anew:
-            model.classes_, model.class_count_, model._closed = (known, np.zeros(len(known)), classes is not None)
+            model.classes_, model.class_count_, model._closed = (
+                known,
+                np.zeros(len(known)),
+                classes is not None,
+            )
             model._events = model._new_events(X, n_columns)
         else:
             asked = self._new_events(X, n_columns)
@@ -135,13 +162,17 @@ class NaiveBayes(Model):
         if declared is not None:
             declared = read_classes(declared, len(declared))[0]
             if not anew and not np.array_equal(declared, self.classes_):
-                raise ValueError(f"classes={declared!r} is not the same as on the last call: {self.classes_!r}")
+                raise ValueError(
+                    f"classes={declared!r} is not the same as on the last call: {self.classes_!r}"
+                )
         known = declared if anew else self.classes_
         if known is None:
             return seen
         new = seen[places_among(seen, known) < 0]
         if len(new) and (anew or self._closed):
-            raise ValueError(f"The target label(s) {new} in y do not exist in the initial classes {known}")
+            raise ValueError(
+                f"The target label(s) {new} in y do not exist in the initial classes {known}"
+            )
         return encode_labels(known.tolist() + new.tolist(), "y")[0] if len(new) else known
 
     def _widen(self, classes: NDArray[Any]) -> None:
@@ -149,7 +180,10 @@ class NaiveBayes(Model):
             rows = places_among(self.classes_, classes).astype(np.intp)
             for events in self._events:
                 events.widen(rows, len(classes))
-            self.classes_, self.class_count_ = classes, spread(self.class_count_, rows, len(classes))
+            self.classes_, self.class_count_ = (
+                classes,
+                spread(self.class_count_, rows, len(classes)),
+            )
 
     def _settle(self, sizes: Floats, prior: Floats | None) -> None:
         self.class_count_, self._derived = sizes, Derived()
@@ -169,25 +203,36 @@ class NaiveBayes(Model):
             other._widen(classes)
             for mine, theirs in zip(merged._events, other._events, strict=True):
                 mine.merge(theirs, merged.class_count_, other.class_count_)
-            merged._settle(merged.class_count_ + other.class_count_, self._given_prior(len(classes)))
+            merged._settle(
+                merged.class_count_ + other.class_count_, self._given_prior(len(classes))
+            )
         return merged
 
     def _check_mergeable(self, other: Self) -> None:
         if type(other) is not type(self):
             raise TypeError(f"cannot merge a {type(other).__name__} into a {type(self).__name__}")
         other._require_fit()
-        compared = {*self._parameters(), "n_features_in_", "feature_names_in_", "kinds_", "_needs_exposure"} - {
-            "n_threads"
-        }
+        compared = {
+            *self._parameters(),
+            "n_features_in_",
+            "feature_names_in_",
+            "kinds_",
+            "_needs_exposure",
+        } - {"n_threads"}
         for name in sorted(compared):
             if not np.array_equal(
-                np.array(getattr(self, name, None), object), np.array(getattr(other, name, None), object)
+                np.array(getattr(self, name, None), object),
+                np.array(getattr(other, name, None), object),
             ):
-                raise ValueError(f"cannot merge models that differ in {name.removeprefix('_needs_')}")
+                raise ValueError(
+                    f"cannot merge models that differ in {name.removeprefix('_needs_')}"
+                )
 
     def _likelihoods(self) -> list[Likelihood]:
         if self._derived.likelihoods is None:
-            self._derived.likelihoods = [events.likelihood(self.class_count_) for events in self._events]
+            self._derived.likelihoods = [
+                events.likelihood(self.class_count_) for events in self._events
+            ]
         return self._derived.likelihoods
 
     def _exposure(self, given: Any) -> Any:
@@ -231,7 +276,9 @@ class NaiveBayes(Model):
         """
         matrix, categories = self._read(X, False)
         if matrix.shape[0] != 1:
-            raise ValueError(f"contributions explains one row at a time, but X has {matrix.shape[0]}")
+            raise ValueError(
+                f"contributions explains one row at a time, but X has {matrix.shape[0]}"
+            )
         for events in self._events:
             check_rows(matrix, events.reading)
         return self._terms(matrix, categories, self._exposure(exposure))
@@ -249,7 +296,9 @@ def only_row(matrix: MatrixView) -> Floats:
     if matrix.offsets is None:
         return matrix.values[0].astype(np.float64)
     entries = slice(*matrix.offsets)
-    return np.bincount(matrix.columns[entries], matrix.values[entries], matrix.shape[1]).astype(np.float64, copy=False)
+    return np.bincount(matrix.columns[entries], matrix.values[entries], matrix.shape[1]).astype(
+        np.float64, copy=False
+    )
 
 
 def checked_prior(given: Any, n_classes: int) -> Floats:
@@ -271,7 +320,9 @@ def _poisson_constant(matrix: MatrixView, events: Poisson, exposure: Any) -> Flo
     from scipy import sparse
     from scipy.special import gammaln, xlogy
 
-    counts = sparse.csr_array(as_scipy(matrix), dtype=np.float64)[:, _columns_of(events, matrix.shape[1])]
+    counts = sparse.csr_array(as_scipy(matrix), dtype=np.float64)[
+        :, _columns_of(events, matrix.shape[1])
+    ]
     counts.sum_duplicates()
     totals = counts.sum(axis=1)
     counts.data = gammaln(counts.data + 1)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crosspart._utils.matrix import MatrixView
 from crosspart.kernels.bayes import Floats, Likelihood, Reading, class_counts, class_moments
-from crosspart.kernels.matrix import MatrixView
 
 # Zero smoothing is taken as its limit: an unseen event is all but impossible, yet never makes a NaN.
 LEAST_SMOOTHING = 1e-300
@@ -90,7 +90,9 @@ class Counted(Events):
     def log_smoothed(self, counts: Floats, divisor: Floats | None = None) -> Floats:
         """log((counts + alpha) / divisor); by default the divisor makes each row sum to 1."""
         table = counts + np.maximum(self.alpha, LEAST_SMOOTHING)
-        log_divisor = np.log(table.sum(axis=1) if divisor is None else np.maximum(divisor, LEAST_SMOOTHING))
+        log_divisor = np.log(
+            table.sum(axis=1) if divisor is None else np.maximum(divisor, LEAST_SMOOTHING)
+        )
         if not np.isfinite(log_divisor).all():
             raise ValueError("the counts are so large that their totals overflow float64")
         np.log(table, out=table)
@@ -114,7 +116,9 @@ class Multinomial(Counted):
 class Bernoulli(Counted):
     def log_probability(self, sizes: Floats, present: bool = True) -> Floats:
         counts = self.counts if present else np.maximum(sizes[:, None] - self.counts, 0)
-        return self.log_smoothed(counts, sizes[:, None] + 2 * np.maximum(self.alpha, LEAST_SMOOTHING))
+        return self.log_smoothed(
+            counts, sizes[:, None] + 2 * np.maximum(self.alpha, LEAST_SMOOTHING)
+        )
 
     def likelihood(self, sizes: Floats) -> Likelihood:
         odds, absent = self.log_probability(sizes), self.log_probability(sizes, present=False)
@@ -123,7 +127,9 @@ class Bernoulli(Counted):
 
     def terms(self, values: Floats, sizes: Floats, exposure: float | None) -> Floats:
         present = values > self.reading.threshold if self.reading.event == "presence" else values
-        return present * self.log_probability(sizes) + (1 - present) * self.log_probability(sizes, present=False)
+        return present * self.log_probability(sizes) + (1 - present) * self.log_probability(
+            sizes, present=False
+        )
 
 
 @dataclass
@@ -151,7 +157,9 @@ class Poisson(Counted):
         self.exposures = self.exposures + other.exposures
 
     def log_rate(self) -> Floats:
-        return self.log_smoothed(self.counts, (self.counts.sum(axis=1) if self.by_length else self.exposures) + self.c2)
+        return self.log_smoothed(
+            self.counts, (self.counts.sum(axis=1) if self.by_length else self.exposures) + self.c2
+        )
 
     def likelihood(self, sizes: Floats) -> Likelihood:
         log_rate = self.log_rate()
@@ -161,7 +169,12 @@ class Poisson(Counted):
         from scipy.special import gammaln, xlogy
 
         log_rate, exposure = self.log_rate(), values.sum() if exposure is None else exposure
-        return values * log_rate - exposure * np.exp(log_rate) + xlogy(values, exposure) - gammaln(values + 1)
+        return (
+            values * log_rate
+            - exposure * np.exp(log_rate)
+            + xlogy(values, exposure)
+            - gammaln(values + 1)
+        )
 
 
 @dataclass
@@ -185,7 +198,10 @@ class Gaussian(Events):
             self.merge(Gaussian(self.reading, 0, means, squares), sizes, batch.sizes)
 
     def widen(self, rows: NDArray[np.intp], n_classes: int) -> None:
-        self.means, self.squares = spread(self.means, rows, n_classes), spread(self.squares, rows, n_classes)
+        self.means, self.squares = (
+            spread(self.means, rows, n_classes),
+            spread(self.squares, rows, n_classes),
+        )
 
     def merge(self, other: Any, sizes: Floats, other_sizes: Floats) -> None:
         share = (other_sizes / np.maximum(sizes + other_sizes, LEAST_SMOOTHING))[:, None]
@@ -211,7 +227,9 @@ class Gaussian(Events):
         return variances
 
     def likelihood(self, sizes: Floats) -> Likelihood:
-        return Likelihood.gaussian(self.means, self.variances(sizes, np.inf), self.reading.feature_of)
+        return Likelihood.gaussian(
+            self.means, self.variances(sizes, np.inf), self.reading.feature_of
+        )
 
     def terms(self, values: Floats, sizes: Floats, exposure: float | None) -> Floats:
         variances = self.variances(sizes)

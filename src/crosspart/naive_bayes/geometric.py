@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crosspart._utils.labels import encode_labels
 from crosspart.kernels.bayes import Floats, class_counts
-from crosspart.kernels.labels import encode_labels
 from crosspart.naive_bayes.events import LEAST_SMOOTHING, Batch, Multinomial
 
 CELLS_AT_ONCE = 2**22
@@ -16,7 +16,11 @@ SparseRow = tuple[NDArray[np.intp], Floats]
 
 
 def geometric_log_probability(
-    rows: Sequence[SparseRow], classes: Sequence[int], shape: tuple[int, int], alpha: float, shrinkage: float
+    rows: Sequence[SparseRow],
+    classes: Sequence[int],
+    shape: tuple[int, int],
+    alpha: float,
+    shrinkage: float,
 ) -> Floats:
     """Smooth each subset's counts, mix in the mean over all subsets, and take each class's geometric mean."""
     n_features = shape[1]
@@ -53,8 +57,14 @@ class Geometric(Multinomial):
             names, codes = encode_labels(batch.subsets, "subsets")
             if len(codes) != n_rows:
                 raise ValueError(f"subsets has {len(codes)} labels, but X has {n_rows} rows")
-        pairs, group_of = encode_labels(batch.labels.astype(np.int64) * len(names) + codes, "subsets")
-        self.shape, step, listed = ((batch.n_classes, n_features), max(CELLS_AT_ONCE // n_features, 1), names.tolist())
+        pairs, group_of = encode_labels(
+            batch.labels.astype(np.int64) * len(names) + codes, "subsets"
+        )
+        self.shape, step, listed = (
+            (batch.n_classes, n_features),
+            max(CELLS_AT_ONCE // n_features, 1),
+            names.tolist(),
+        )
         for first in range(0, len(pairs), step):
             some = pairs[first : first + step].tolist()
             counts = class_counts(
@@ -90,4 +100,6 @@ class Geometric(Multinomial):
 
     def log_probability(self, sizes: Floats) -> Floats:
         classes = [label for label, _ in self.groups]
-        return geometric_log_probability(list(self.groups.values()), classes, self.shape, self.alpha, self.shrinkage)
+        return geometric_log_probability(
+            list(self.groups.values()), classes, self.shape, self.alpha, self.shrinkage
+        )

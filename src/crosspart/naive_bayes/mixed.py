@@ -8,12 +8,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from crosspart.kernels import checks
+from crosspart._utils import checks
+from crosspart._utils.labels import encode_labels
+from crosspart._utils.matrix import MatrixView, as_matrix, as_scipy, check_shape
 from crosspart.kernels.bayes import COUNTS, Floats, Likelihood, Reading, check_rows, class_scores
-from crosspart.kernels.labels import encode_labels
-from crosspart.kernels.matrix import MatrixView, as_matrix, as_scipy, check_shape
 from crosspart.naive_bayes.classifier import NaiveBayes
-from crosspart.naive_bayes.events import Batch, Bernoulli, Counted, Gaussian, Multinomial, Poisson, spread
+from crosspart.naive_bayes.events import (
+    Batch,
+    Bernoulli,
+    Counted,
+    Gaussian,
+    Multinomial,
+    Poisson,
+    spread,
+)
 
 KINDS = ("gaussian", "bernoulli", "categorical", "multinomial", "poisson")
 
@@ -23,21 +31,35 @@ class Categorical(Counted):
     """Each categorical column becomes one indicator for any unseen value, and one for each value seen."""
 
     columns: list[int] = field(default_factory=list)
-    slots: dict[tuple[int, Any], int] = field(default_factory=dict)  # (place among columns, value) to indicator
+    slots: dict[tuple[int, Any], int] = field(
+        default_factory=dict
+    )  # (place among columns, value) to indicator
 
     def one_hot(self, values: list[Any], learn: bool) -> sparse.csr_array:
         encoded = [
-            encode_labels(cells, f"column {column} of X") for column, cells in zip(self.columns, values, strict=True)
+            encode_labels(cells, f"column {column} of X")
+            for column, cells in zip(self.columns, values, strict=True)
         ]
         found = []
         for place, (names, codes) in enumerate(encoded):
             for name in names.tolist() if learn else ():
                 self.slots.setdefault((place, name), len(self.columns) + len(self.slots))
-            found.append(np.array([self.slots.get((place, name), place) for name in names.tolist()], np.int32)[codes])
+            found.append(
+                np.array(
+                    [self.slots.get((place, name), place) for name in names.tolist()], np.int32
+                )[codes]
+            )
         indicators = np.column_stack(found)
-        offsets = np.arange(0, indicators.size + 1, len(found), dtype=np.int32 if indicators.size < 2**31 else np.int64)
+        offsets = np.arange(
+            0,
+            indicators.size + 1,
+            len(found),
+            dtype=np.int32 if indicators.size < 2**31 else np.int64,
+        )
         shape = (len(indicators), len(self.columns) + len(self.slots))
-        return sparse.csr_array((np.ones(indicators.size, np.uint8), indicators.ravel(), offsets), shape=shape)
+        return sparse.csr_array(
+            (np.ones(indicators.size, np.uint8), indicators.ravel(), offsets), shape=shape
+        )
 
     def _grow(self, counts: Floats) -> None:
         if self.counts is not None:
@@ -45,20 +67,32 @@ class Categorical(Counted):
         self.counts = counts
 
     def add(self, batch: Batch, sizes: Floats) -> None:
-        self._grow(batch._replace(matrix=as_matrix(self.one_hot(batch.categories, learn=True))).counts(COUNTS))
+        self._grow(
+            batch._replace(matrix=as_matrix(self.one_hot(batch.categories, learn=True))).counts(
+                COUNTS
+            )
+        )
 
     def merge(self, other: Any, sizes: Floats, other_sizes: Floats) -> None:
         n_columns = len(self.columns)
         slots = [self.slots.setdefault(key, n_columns + len(self.slots)) for key in other.slots]
-        self._grow(spread(other.counts[:, n_columns:].T, np.array(slots), n_columns + len(self.slots)).T.copy())
+        self._grow(
+            spread(
+                other.counts[:, n_columns:].T, np.array(slots), n_columns + len(self.slots)
+            ).T.copy()
+        )
 
     def terms(self, values: Floats, sizes: Floats, exposure: float | None) -> Floats:
-        return np.zeros((len(sizes), len(values)))  # MixedNB fills these in from the values as given
+        return np.zeros(
+            (len(sizes), len(values))
+        )  # MixedNB fills these in from the values as given
 
     def log_probability(self, sizes: Floats) -> Floats:
         owners = np.array([*range(len(self.columns)), *(place for place, _ in self.slots)])
         n_values = np.bincount(owners, self.counts.any(axis=0))
-        return self.log_smoothed(self.counts, sizes[:, None] + self.alpha * np.maximum(n_values, 1)[owners])
+        return self.log_smoothed(
+            self.counts, sizes[:, None] + self.alpha * np.maximum(n_values, 1)[owners]
+        )
 
 
 class MixedNB(NaiveBayes):
@@ -83,8 +117,19 @@ class MixedNB(NaiveBayes):
         class_prior: Any = None,
         n_threads: int | None = None,
     ) -> None:
-        self.kinds, self.default, self.alpha, self.var_smoothing = kinds, default, alpha, var_smoothing
-        self.c1, self.c2, self.fit_prior, self.class_prior, self.n_threads = (c1, c2, fit_prior, class_prior, n_threads)
+        self.kinds, self.default, self.alpha, self.var_smoothing = (
+            kinds,
+            default,
+            alpha,
+            var_smoothing,
+        )
+        self.c1, self.c2, self.fit_prior, self.class_prior, self.n_threads = (
+            c1,
+            c2,
+            fit_prior,
+            class_prior,
+            n_threads,
+        )
 
     def _resolve_kinds(self, X: Any, n_columns: int) -> list[str]:
         kinds = [checks.one_of("default", self.default, KINDS)] * n_columns
@@ -106,7 +151,9 @@ class MixedNB(NaiveBayes):
                         else names.get(column)
                     )
                     if place is None:
-                        raise ValueError(f"kinds names the column {column!r}, which X does not have")
+                        raise ValueError(
+                            f"kinds names the column {column!r}, which X does not have"
+                        )
                     if named.setdefault(place, kind) != kind:
                         raise ValueError(f"kinds gives the column {column!r} two kinds")
             kinds = [named.get(place, kind) for place, kind in enumerate(kinds)]
@@ -116,16 +163,22 @@ class MixedNB(NaiveBayes):
         alpha, kinds = checks.number("alpha", self.alpha), np.array(self.kinds_)
 
         def reading(kind: str, event: Any) -> Reading:
-            return Reading(event, 0, np.where(kinds == kind, np.cumsum(kinds == kind) - 1, -1).astype(np.int32))
+            return Reading(
+                event, 0, np.where(kinds == kind, np.cumsum(kinds == kind) - 1, -1).astype(np.int32)
+            )
 
         events = {
             "gaussian": Gaussian(
-                reading("gaussian", "measurements"), checks.number("var_smoothing", self.var_smoothing)
+                reading("gaussian", "measurements"),
+                checks.number("var_smoothing", self.var_smoothing),
             ),
             "bernoulli": Bernoulli(reading("bernoulli", "presence"), alpha),
             "multinomial": Multinomial(reading("multinomial", "counts"), alpha),
             "poisson": Poisson(
-                reading("poisson", "counts"), checks.number("c1", self.c1), None, checks.number("c2", self.c2)
+                reading("poisson", "counts"),
+                checks.number("c1", self.c1),
+                None,
+                checks.number("c2", self.c2),
             ),
             "categorical": Categorical(
                 reading("categorical", "measurements"), alpha, None, self._categorical_columns()
@@ -179,8 +232,12 @@ class MixedNB(NaiveBayes):
         if categories is None:
             return None
         indicators, log_probability = self._category_terms(categories)
-        likelihood = self._derived.of_categories = self._derived.of_categories or Likelihood(log_probability)
-        return class_scores(indicators, [likelihood], np.zeros(len(self.classes_)), n_threads=self.n_threads)
+        likelihood = self._derived.of_categories = self._derived.of_categories or Likelihood(
+            log_probability
+        )
+        return class_scores(
+            indicators, [likelihood], np.zeros(len(self.classes_)), n_threads=self.n_threads
+        )
 
     def _terms(self, matrix: MatrixView, categories: Any, exposure: Any) -> Floats:
         terms = super()._terms(matrix, categories, exposure)

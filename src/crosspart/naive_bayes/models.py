@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from crosspart.kernels import checks
+from crosspart._utils import checks
+from crosspart._utils.matrix import MatrixView
 from crosspart.kernels.bayes import Floats, Reading
-from crosspart.kernels.matrix import MatrixView
 from crosspart.naive_bayes.classifier import NaiveBayes, checked_prior, only_row
 from crosspart.naive_bayes.events import Bernoulli, Gaussian, Multinomial, Poisson
 from crosspart.naive_bayes.geometric import Geometric
@@ -23,7 +23,9 @@ class _Discrete(NaiveBayes):
         else:
             alpha = np.array(self.alpha, np.float64)
             if alpha.shape != (n_columns,) or not ((alpha >= 0) & (alpha < np.inf)).all():
-                raise ValueError(f"alpha must be one number, or {n_columns} of them, finite and not negative")
+                raise ValueError(
+                    f"alpha must be one number, or {n_columns} of them, finite and not negative"
+                )
         return alpha if self.force_alpha else np.maximum(alpha, 1e-10)
 
     @property
@@ -61,7 +63,12 @@ class MultinomialNB(_Discrete):
         class_prior: Any = None,
         n_threads: int | None = None,
     ) -> None:
-        self.alpha, self.force_alpha, self.fit_prior, self.class_prior = (alpha, force_alpha, fit_prior, class_prior)
+        self.alpha, self.force_alpha, self.fit_prior, self.class_prior = (
+            alpha,
+            force_alpha,
+            fit_prior,
+            class_prior,
+        )
         self.n_threads = n_threads
 
     def _new_events(self, X: Any, n_columns: int) -> list[Any]:
@@ -81,11 +88,20 @@ class BernoulliNB(_Discrete):
         class_prior: Any = None,
         n_threads: int | None = None,
     ) -> None:
-        self.alpha, self.force_alpha, self.fit_prior, self.class_prior = (alpha, force_alpha, fit_prior, class_prior)
+        self.alpha, self.force_alpha, self.fit_prior, self.class_prior = (
+            alpha,
+            force_alpha,
+            fit_prior,
+            class_prior,
+        )
         self.binarize, self.n_threads = binarize, n_threads
 
     def _new_events(self, X: Any, n_columns: int) -> list[Any]:
-        reading = Reading() if self.binarize is None else Reading("presence", checks.number("binarize", self.binarize))
+        reading = (
+            Reading()
+            if self.binarize is None
+            else Reading("presence", checks.number("binarize", self.binarize))
+        )
         return [Bernoulli(reading, self._smoothing(n_columns))]
 
 
@@ -97,11 +113,15 @@ class GaussianNB(NaiveBayes):
     column that is constant in training is ignored.
     """
 
-    def __init__(self, *, priors: Any = None, var_smoothing: float = 1e-9, n_threads: int | None = None) -> None:
+    def __init__(
+        self, *, priors: Any = None, var_smoothing: float = 1e-9, n_threads: int | None = None
+    ) -> None:
         self.priors, self.var_smoothing, self.n_threads = priors, var_smoothing, n_threads
 
     def _new_events(self, X: Any, n_columns: int) -> list[Any]:
-        return [Gaussian(Reading("measurements"), checks.number("var_smoothing", self.var_smoothing))]
+        return [
+            Gaussian(Reading("measurements"), checks.number("var_smoothing", self.var_smoothing))
+        ]
 
     def _given_prior(self, n_classes: int) -> Floats | None:
         prior = None if self.priors is None else checked_prior(self.priors, n_classes)
@@ -153,10 +173,22 @@ class PoissonNB(NaiveBayes):
         self.fit_prior, self.class_prior, self.n_threads = fit_prior, class_prior, n_threads
 
     def _new_events(self, X: Any, n_columns: int) -> list[Any]:
-        by_length = self.exposure is not None and bool(checks.one_of("exposure", self.exposure, ["length"]))
-        return [Poisson(Reading(), checks.number("c1", self.c1), None, checks.number("c2", self.c2), by_length)]
+        by_length = self.exposure is not None and bool(
+            checks.one_of("exposure", self.exposure, ["length"])
+        )
+        return [
+            Poisson(
+                Reading(),
+                checks.number("c1", self.c1),
+                None,
+                checks.number("c2", self.c2),
+                by_length,
+            )
+        ]
 
-    def _learn_exposed(self, X: Any, y: Any, sample_weight: Any, classes: Any, anew: bool, exposure: Any) -> Self:
+    def _learn_exposed(
+        self, X: Any, y: Any, sample_weight: Any, classes: Any, anew: bool, exposure: Any
+    ) -> Self:
         if exposure is not None and self.exposure is not None:
             raise ValueError('give either exposure="length" or an array of exposures, not both')
         if not anew:
@@ -167,16 +199,26 @@ class PoissonNB(NaiveBayes):
 
     def _exposure(self, given: Any) -> Any:
         if given is None and self._needs_exposure:
-            raise ValueError("this model was fitted with exposures, so new rows need theirs: pass exposure=")
+            raise ValueError(
+                "this model was fitted with exposures, so new rows need theirs: pass exposure="
+            )
         return given if given is not None or self._events[0].by_length else 1.0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> Self:
         return self._learn_exposed(X, y, sample_weight, None, True, exposure)
 
     def partial_fit(
-        self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None, *, exposure: Any = None
+        self,
+        X: Any,
+        y: Any,
+        classes: Any = None,
+        sample_weight: Any = None,
+        *,
+        exposure: Any = None,
     ) -> Self:
-        return self._learn_exposed(X, y, sample_weight, classes, not self.__sklearn_is_fitted__(), exposure)
+        return self._learn_exposed(
+            X, y, sample_weight, classes, not self.__sklearn_is_fitted__(), exposure
+        )
 
     def predict(self, X: Any, *, exposure: Any = None) -> NDArray[Any]:
         return self._answer(X, "labels", exposure)
@@ -218,13 +260,21 @@ class GeometricNB(_Discrete):
         class_prior: Any = None,
         n_threads: int | None = None,
     ) -> None:
-        self.alpha, self.shrinkage, self.fit_prior, self.class_prior = (alpha, shrinkage, fit_prior, class_prior)
+        self.alpha, self.shrinkage, self.fit_prior, self.class_prior = (
+            alpha,
+            shrinkage,
+            fit_prior,
+            class_prior,
+        )
         self.n_threads = n_threads
 
     def _new_events(self, X: Any, n_columns: int) -> list[Any]:
         return [
             Geometric(
-                Reading(), checks.number("alpha", self.alpha), None, checks.number("shrinkage", self.shrinkage, 0, 1)
+                Reading(),
+                checks.number("alpha", self.alpha),
+                None,
+                checks.number("shrinkage", self.shrinkage, 0, 1),
             )
         ]
 
@@ -234,7 +284,9 @@ class GeometricNB(_Discrete):
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None, *, subsets: Any = None
     ) -> Self:
-        return self._learn(X, y, sample_weight, classes, not self.__sklearn_is_fitted__(), subsets=subsets)
+        return self._learn(
+            X, y, sample_weight, classes, not self.__sklearn_is_fitted__(), subsets=subsets
+        )
 
     @property
     def feature_count_(self) -> Floats:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from crosspart._utils.matrix import as_matrix
 from crosspart.kernels.bayes import Floats, class_counts
-from crosspart.kernels.matrix import as_matrix
 from crosspart.naive_bayes.classifier import read_classes
 
 

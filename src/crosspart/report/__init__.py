@@ -23,9 +23,15 @@ def _page(result: Any) -> Page:
     if isinstance(result, Evaluation):
         return evaluation_page(result)
     verdicts = [result] if isinstance(result, Verdict) else result
-    if isinstance(verdicts, list) and verdicts and all(isinstance(verdict, Verdict) for verdict in verdicts):
+    if (
+        isinstance(verdicts, list)
+        and verdicts
+        and all(isinstance(verdict, Verdict) for verdict in verdicts)
+    ):
         return verdicts_page(verdicts)
-    raise TypeError(f"a report needs themes, verdicts or an evaluation, not {type(result).__name__}")
+    raise TypeError(
+        f"a report needs themes, verdicts or an evaluation, not {type(result).__name__}"
+    )
 
 
 def to_html(result: Any) -> str:
@@ -40,7 +46,9 @@ def write_report(result: Any, path: PathLike) -> None:
 def write_files(result: Any, folder: PathLike, *, command: str | None = None) -> Path:
     """Write report.html, and the same result as JSON and CSV. `command` is shown as the way to repeat the run."""
     page, folder = _page(result), Path(folder)
-    files: dict[PathLike, Writer] = {folder / f"{name}.csv": csv_file(*table) for name, table in page.tables.items()}
+    files: dict[PathLike, Writer] = {
+        folder / f"{name}.csv": csv_file(*table) for name, table in page.tables.items()
+    }
     files[folder / f"{page.name}.json"] = text_file(to_json(page.data))
     files[folder / "report.html"] = text_file(render(page, command))
     replace_files(files)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crosspart._lazy import optional
+from crosspart._utils.extras import import_extra
 from crosspart.cluster.clusterer import Clusterer
 from crosspart.cluster.sharing import rates
 from crosspart.report.themes import lay_out_hierarchy
@@ -10,7 +10,12 @@ from crosspart.themes import Themes
 
 
 def _axes(ax: Any) -> Any:
-    return ax or optional("matplotlib.pyplot", "plot").subplots(figsize=(9, 5), layout="constrained")[1]
+    return (
+        ax
+        or import_extra("matplotlib.pyplot", "plot").subplots(figsize=(9, 5), layout="constrained")[
+            1
+        ]
+    )
 
 
 def plot_sharing(result: Themes | Clusterer, ax: Any = None) -> Any:
@@ -18,7 +23,9 @@ def plot_sharing(result: Themes | Clusterer, ax: Any = None) -> Any:
     ax = _axes(ax)
     if isinstance(result, Themes):
         model, subsets = result.model, result.subsets
-        names = [f"{number}. {', '.join(theme.features[:3])}" for number, theme in enumerate(result, 1)]
+        names = [
+            f"{number}. {', '.join(theme.features[:3])}" for number, theme in enumerate(result, 1)
+        ]
     else:
         model, subsets = result, [str(subset) for subset in result.subsets_]
         names = [f"cluster {cluster}" for cluster in range(len(result.subset_table_))]
@@ -34,11 +41,24 @@ def plot_hierarchy(themes: Themes, ax: Any = None) -> Any:
     ax = _axes(ax)
     nodes, links = lay_out_hierarchy(themes)
     for parent, child, share in links:
-        ax.plot([parent.x, child.x], [parent.level, child.level], color="C0", alpha=0.4, linewidth=8 * share)
+        ax.plot(
+            [parent.x, child.x],
+            [parent.level, child.level],
+            color="C0",
+            alpha=0.4,
+            linewidth=8 * share,
+        )
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": "C0"}
     for node in nodes:
         ax.text(
-            node.x, node.level, "\n".join(node.words[:2]), ha="center", va="center", size=8, bbox=box, parse_math=False
+            node.x,
+            node.level,
+            "\n".join(node.words[:2]),
+            ha="center",
+            va="center",
+            size=8,
+            bbox=box,
+            parse_math=False,
         )
     ax.set(xlim=(0, 1), ylim=(nodes[-1].level + 0.5, -0.5))
     ax.set_axis_off()

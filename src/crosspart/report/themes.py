@@ -33,7 +33,11 @@ def lay_out_hierarchy(themes: Themes) -> tuple[list[Node], list[Link]]:
     rows: dict[int, dict[int, Node]] = {}
     for level, (k, model) in enumerate(hierarchy.items()):
         above = list(rows)[-1] if rows else None
-        pull = np.arange(k) if above is None else hierarchy.shares(k, above) @ [rows[above][c].x for c in range(above)]
+        pull = (
+            np.arange(k)
+            if above is None
+            else hierarchy.shares(k, above) @ [rows[above][c].x for c in range(above)]
+        )
         order = np.argsort(pull, kind="stable")
         widths = (0.6 * model.membership_.mean(axis=0) + 0.4 / k)[order]
         words = themes.elements.typical_words(model, 6)
@@ -52,13 +56,22 @@ def lay_out_hierarchy(themes: Themes) -> tuple[list[Node], list[Link]]:
 
 def themes_page(themes: Themes) -> Page:
     elements, model = themes.elements, themes.model
-    small = len(elements.names) <= MOST_WITH_ANALOGUES and len(elements.names) * len(themes.subsets) <= 50_000
+    small = (
+        len(elements.names) <= MOST_WITH_ANALOGUES
+        and len(elements.names) * len(themes.subsets) <= 50_000
+    )
     analogues = themes.all_analogues() if small else [{} for _ in elements.names]
     details: list[Any] = [None] * len(elements.names)
     for number, theme in enumerate(themes, 1):
         for member in theme.members:
             row = member.row
-            details[row] = [*member[:3], number, int(elements.sizes[row]), analogues[row], themes.examples[row]]
+            details[row] = [
+                *member[:3],
+                number,
+                int(elements.sizes[row]),
+                analogues[row],
+                themes.examples[row],
+            ]
     nodes, links = lay_out_hierarchy(themes)
     context = {
         "themes": themes,
@@ -74,7 +87,12 @@ def themes_page(themes: Themes) -> Page:
         for member in theme.members
     )
     grid = (
-        [number, theme.evenness, ", ".join(theme.features), *(", ".join(theme.leading(s, 12)) for s in themes.subsets)]
+        [
+            number,
+            theme.evenness,
+            ", ".join(theme.features),
+            *(", ".join(theme.leading(s, 12)) for s in themes.subsets),
+        ]
         for number, theme in enumerate(themes, 1)
     )
     tables = {

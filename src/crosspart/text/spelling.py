@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from crosspart._lazy import optional
-from crosspart.kernels import checks
+from crosspart._utils import checks
+from crosspart._utils.extras import import_extra
 
 _LATIN_MARKS = re.compile("(?<=[A-Za-z])[\u0300-\u036f]+")
 _STROKED = str.maketrans("øØłŁđĐħĦı", "oOlLdDhHi")
@@ -15,10 +15,14 @@ ARABIC_VOWELS = re.compile("[\u064b-\u0652\u0670]")
 
 
 def _without_marks(word: str) -> str:
-    return unicodedata.normalize("NFC", _LATIN_MARKS.sub("", unicodedata.normalize("NFD", word))).translate(_STROKED)
+    return unicodedata.normalize(
+        "NFC", _LATIN_MARKS.sub("", unicodedata.normalize("NFD", word))
+    ).translate(_STROKED)
 
 
-_LATIN_LETTERS = [_without_marks(chr(code)) if code < 0x250 or code >= 0x1E00 else code for code in range(0x1F00)]
+_LATIN_LETTERS = [
+    _without_marks(chr(code)) if code < 0x250 or code >= 0x1E00 else code for code in range(0x1F00)
+]
 
 
 def fold_latin(word: str) -> str:
@@ -38,7 +42,7 @@ def normalize_arabic(text: str) -> str:
 def arabic_stemmer(name: str = "isri") -> Callable[[str], str]:
     """NLTK's "isri" root extractor or "snowball" light stemmer. They stand in for Khoja's stemmer."""
     if checks.one_of("stemmer", name, ("isri", "snowball")) == "isri":
-        return optional("nltk.stem.isri", "stem").ISRIStemmer().stem
+        return import_extra("nltk.stem.isri", "stem").ISRIStemmer().stem
     # This stemmer keeps flags from one word to the next, so each word gets its own.
-    stemmer_class = optional("nltk.stem.snowball", "stem").ArabicStemmer
+    stemmer_class = import_extra("nltk.stem.snowball", "stem").ArabicStemmer
     return lambda word: stemmer_class().stem(word)

@@ -12,8 +12,9 @@ from scipy import sparse
 
 from crosspart import _scan
 from crosspart._scan import Flag, Lexicon
-from crosspart.kernels import checks, thread_count
-from crosspart.kernels.matrix import as_csr
+from crosspart._utils import checks
+from crosspart._utils.matrix import as_csr
+from crosspart._utils.threads import thread_count
 
 Places = NDArray[np.int64]
 ID_MASK = int(Flag.ID_MASK)
@@ -40,7 +41,9 @@ class Tokens:
         flagged = np.flatnonzero(self.flagged(flag))
         return np.searchsorted(flagged, ends) - np.searchsorted(flagged, starts)
 
-    def stretches(self, texts: Sequence[str], text: NDArray[np.intp], starts: Places, ends: Places) -> list[str]:
+    def stretches(
+        self, texts: Sequence[str], text: NDArray[np.intp], starts: Places, ends: Places
+    ) -> list[str]:
         """What stands in `texts` for ranges of tokens, each within the text given. The tokens must have places."""
         assert self.places is not None
         places = self.places if len(self.places) else np.zeros(1, np.int64)
@@ -69,13 +72,19 @@ class Tokens:
         highest = int(column_of.max(initial=-1))
         n_columns = highest + 1 if n_columns is None else n_columns
         if len(column_of) != len(self.lexicon) or highest >= n_columns:
-            raise ValueError("column_of needs one entry, below n_columns, for each string of the lexicon")
-        parts = _scan.count_words(self.tokens, starts, ends, column_of, n_columns, binary, thread_count(n_threads))
+            raise ValueError(
+                "column_of needs one entry, below n_columns, for each string of the lexicon"
+            )
+        parts = _scan.count_words(
+            self.tokens, starts, ends, column_of, n_columns, binary, thread_count(n_threads)
+        )
         return as_csr(sparse.csr_array, parts, (len(starts), n_columns))
 
     def respelled(self, respell: Callable[[str], str]) -> "Tokens":
         """The same tokens with `respell` applied once to each distinct word. An empty result keeps the word."""
-        lexicon, new_id = _scan.number_strings([respell(word) or word for word in self.lexicon.strings()])
+        lexicon, new_id = _scan.number_strings(
+            [respell(word) or word for word in self.lexicon.strings()]
+        )
         tokens = np.empty_like(self.tokens)
         for start in range(0, len(tokens), 1 << 18):
             part = self.tokens[start : start + (1 << 18)]
@@ -98,12 +107,24 @@ class Tokens:
 
 def as_texts(texts: Any) -> Sequence[str]:
     if isinstance(texts, bytes | PathLike):
-        raise ValueError(f"texts must be strings, not {type(texts).__name__}; crosspart.io.read_text reads a file")
+        raise ValueError(
+            f"texts must be strings, not {type(texts).__name__}; crosspart.io.read_text reads a file"
+        )
     if isinstance(texts, str):
         raise ValueError("Iterable over raw text documents expected, string object received.")
-    if len(getattr(texts, "shape", ())) > 1 or (hasattr(texts, "keys") and not hasattr(texts, "tolist")):
-        raise ValueError('texts must be a list of strings, or a column such as frame["text"], not a table or a mapping')
-    return texts if isinstance(texts, list | tuple) else texts.tolist() if hasattr(texts, "tolist") else list(texts)
+    if len(getattr(texts, "shape", ())) > 1 or (
+        hasattr(texts, "keys") and not hasattr(texts, "tolist")
+    ):
+        raise ValueError(
+            'texts must be a list of strings, or a column such as frame["text"], not a table or a mapping'
+        )
+    return (
+        texts
+        if isinstance(texts, list | tuple)
+        else texts.tolist()
+        if hasattr(texts, "tolist")
+        else list(texts)
+    )
 
 
 def scan(
@@ -117,18 +138,26 @@ def scan(
 ) -> Tokens:
     """Find the words of each text, with the starts of sentences flagged. `names` serve error messages."""
     try:
-        return Tokens(*_scan.scan(as_texts(texts), lowercase, punctuation, places, True, thread_count(n_threads)))
+        return Tokens(
+            *_scan.scan(
+                as_texts(texts), lowercase, punctuation, places, True, thread_count(n_threads)
+            )
+        )
     except _scan.LongWord as error:
         raise (error if names is None else _scan.LongWord(repr(names[error.args[0]]))) from None
 
 
 def tokenize(text: str, *, lowercase: bool = True, punctuation: bool = False) -> list[str]:
     """The words of one text, as every part of crosspart sees them."""
-    tokens, _, _, lexicon = _scan.scan((text,), lowercase, punctuation, False, False, thread_count())
+    tokens, _, _, lexicon = _scan.scan(
+        (text,), lowercase, punctuation, False, False, thread_count()
+    )
     return lexicon.strings(tokens & ID_MASK)
 
 
-def normal_terms(terms: Iterable[str], lowercase: bool = True, punctuation: bool = False) -> list[str]:
+def normal_terms(
+    terms: Iterable[str], lowercase: bool = True, punctuation: bool = False
+) -> list[str]:
     """Each term as the scanner would spell it, with single spaces between its words."""
     tokens = Tokens(*_scan.scan(list(terms), lowercase, punctuation, False, False, 1))
     words = tokens.lexicon.strings(tokens.ids)
@@ -142,6 +171,8 @@ def cut_texts(texts: Sequence[str], chunk_words: int) -> tuple[list[str], NDArra
     return tokens.stretches(texts, source, starts, ends), source, ends - starts
 
 
-def split_chunks(texts: Iterable[str], chunk_words: int = 2000) -> tuple[list[str], NDArray[np.intp]]:
+def split_chunks(
+    texts: Iterable[str], chunk_words: int = 2000
+) -> tuple[list[str], NDArray[np.intp]]:
     """Cut each text into equal parts of about `chunk_words` words; also return the text that each came from."""
     return cut_texts(as_texts(texts), chunk_words)[:2]

@@ -12,9 +12,10 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from crosspart import _scan
 from crosspart._scan import Lexicon
+from crosspart._utils import checks
+from crosspart._utils.matrix import as_csr
+from crosspart._utils.threads import thread_count
 from crosspart.base import Model
-from crosspart.kernels import checks, thread_count
-from crosspart.kernels.matrix import as_csr
 from crosspart.text.tokens import as_texts, normal_terms
 
 MAX_NGRAM = 32
@@ -65,7 +66,12 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
             lowercase,
             stop_words,
         )
-        self.min_df, self.max_df, self.max_features, self.vocabulary = (min_df, max_df, max_features, vocabulary)
+        self.min_df, self.max_df, self.max_features, self.vocabulary = (
+            min_df,
+            max_df,
+            max_features,
+            vocabulary,
+        )
         self.binary, self.dtype, self.n_threads = binary, dtype, n_threads
 
     def __sklearn_tags__(self) -> Any:
@@ -104,7 +110,9 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
         """Each term's column."""
         self._require_fit()
         if self._columns is None:
-            self._columns = {term: column for column, term in enumerate(self.get_feature_names_out())}
+            self._columns = {
+                term: column for column, term in enumerate(self.get_feature_names_out())
+            }
         return self._columns
 
     def _use(self, terms: Lexicon, given_names: list[str] | None) -> None:
@@ -127,7 +135,10 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
         words: Any = () if self.stop_words is None else self.stop_words
         if isinstance(words, str):
             checks.one_of("stop_words", words, ["english"])
-            words = [word + ending for word in ENGLISH_STOP_WORDS for ending in _CONTRACTIONS] + ["can't", "won't"]
+            words = [word + ending for word in ENGLISH_STOP_WORDS for ending in _CONTRACTIONS] + [
+                "can't",
+                "won't",
+            ]
         self._stop_words = Lexicon(self._spell(sorted(words)) if len(words) else ())
 
     def _spell(self, terms: list[str]) -> list[str]:
@@ -138,14 +149,20 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
         names = self.vocabulary
         if isinstance(names, Mapping):
             if sorted(names.values()) != list(range(len(names))):
-                raise ValueError("vocabulary must map its terms to the columns 0, 1, 2 ... without gaps")
+                raise ValueError(
+                    "vocabulary must map its terms to the columns 0, 1, 2 ... without gaps"
+                )
             names = sorted(names, key=names.__getitem__)
         names = list(as_texts(sorted(names) if isinstance(names, set | frozenset) else names))
         spellings = self._spell(names) if self.analyzer == "word" else names
         first_with: dict[str, int] = {}
         for column, spelling in enumerate(spellings):
             if not spelling or first_with.setdefault(spelling, column) != column:
-                fault = f"is the same term as {names[first_with[spelling]]!r}" if spelling else "has no word in it"
+                fault = (
+                    f"is the same term as {names[first_with[spelling]]!r}"
+                    if spelling
+                    else "has no word in it"
+                )
                 raise ValueError(f"in vocabulary, {names[column]!r} {fault}")
         if not names:
             raise ValueError("vocabulary is empty")
@@ -156,32 +173,58 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
         shortest, longest = self.ngram_range
         if self.analyzer != "word":
             parts, terms = _scan.count_character_ngrams(
-                texts, self.lowercase, self.analyzer == "char_wb", shortest, longest, terms, self.binary, n_threads
+                texts,
+                self.lowercase,
+                self.analyzer == "char_wb",
+                shortest,
+                longest,
+                terms,
+                self.binary,
+                n_threads,
             )
             return as_csr(sparse.csr_matrix, parts, (len(texts), len(terms))), terms
         words_are_terms = terms is None and longest == 1
-        tokens, bounds, _, words = _scan.scan(texts, self.lowercase, False, False, words_are_terms, n_threads)
+        tokens, bounds, _, words = _scan.scan(
+            texts, self.lowercase, False, False, words_are_terms, n_threads
+        )
         starts, ends = bounds[:-1], bounds[1:]
-        column_of = np.arange(len(words), dtype=np.int32) if terms is None or longest > 1 else terms.find(words)
+        column_of = (
+            np.arange(len(words), dtype=np.int32)
+            if terms is None or longest > 1
+            else terms.find(words)
+        )
         if len(self._stop_words):
             column_of[self._stop_words.find(words) >= 0] = -1
         if longest > 1:
             parts, terms = _scan.count_word_ngrams(
-                tokens, starts, ends, column_of, words, shortest, longest, terms, self.binary, n_threads
+                tokens,
+                starts,
+                ends,
+                column_of,
+                words,
+                shortest,
+                longest,
+                terms,
+                self.binary,
+                n_threads,
             )
         else:
             if terms is None and len(self._stop_words):
                 terms = words.take(np.flatnonzero(column_of >= 0))
                 column_of = terms.find(words)
             terms = words if terms is None else terms
-            parts = _scan.count_words(tokens, starts, ends, column_of, len(terms), self.binary, n_threads)
+            parts = _scan.count_words(
+                tokens, starts, ends, column_of, len(terms), self.binary, n_threads
+            )
         return as_csr(sparse.csr_matrix, parts, (len(texts), len(terms))), terms
 
     def _within_limits(self, counts: sparse.csr_matrix) -> NDArray[np.intp] | None:
         """The columns that min_df, max_df and max_features keep; None for all."""
         n_texts, n_terms = counts.shape
         fewest, most = (
-            checks.whole(name, limit, 0) if isinstance(limit, Integral) else checks.number(name, limit, 0, 1) * n_texts
+            checks.whole(name, limit, 0)
+            if isinstance(limit, Integral)
+            else checks.number(name, limit, 0, 1) * n_texts
             for name, limit in (("min_df", self.min_df), ("max_df", self.max_df))
         )
         if most < fewest:
@@ -190,9 +233,13 @@ class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_ke
         if fewest > 1 or most < n_texts:
             frequency = np.bincount(counts.indices, minlength=n_terms)
             kept = np.flatnonzero((frequency >= fewest) & (frequency <= most))
-        if self.max_features is not None and checks.whole("max_features", self.max_features, 1) < len(kept):
+        if self.max_features is not None and checks.whole(
+            "max_features", self.max_features, 1
+        ) < len(kept):
             totals = np.asarray(counts.sum(axis=0)).ravel()[kept]
             kept = np.sort(kept[np.argsort(-totals, kind="stable")[: self.max_features]])
         if not len(kept):
-            raise ValueError("After pruning, no terms remain. Try a lower min_df or a higher max_df.")
+            raise ValueError(
+                "After pruning, no terms remain. Try a lower min_df or a higher max_df."
+            )
         return None if len(kept) == n_terms else kept

@@ -25,15 +25,22 @@ class AnalogueIndex:
     def __init__(self, elements: Elements) -> None:
         self.elements = elements
         counts, subset_of = elements.counts, elements.subset_of
-        self.idf = 1 + np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=counts.shape[1])))
+        self.idf = 1 + np.log(
+            (1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=counts.shape[1]))
+        )
         self.rows = self.weigh(counts)
-        self.members = [np.flatnonzero(subset_of == subset) for subset in range(len(elements.subsets))]
+        self.members = [
+            np.flatnonzero(subset_of == subset) for subset in range(len(elements.subsets))
+        ]
         members = sparse.csr_array(
-            (1 / np.bincount(subset_of)[subset_of], (subset_of, np.arange(len(subset_of)))), dtype=np.float32
+            (1 / np.bincount(subset_of)[subset_of], (subset_of, np.arange(len(subset_of)))),
+            dtype=np.float32,
         )
         self.means = (members @ self.rows).toarray()
         toward_mean = (self.rows @ self.means.T)[np.arange(len(subset_of)), subset_of]
-        self.norms = np.sqrt(np.maximum(1 - 2 * toward_mean + (self.means**2).sum(axis=1)[subset_of], 1e-6))
+        self.norms = np.sqrt(
+            np.maximum(1 - 2 * toward_mean + (self.means**2).sum(axis=1)[subset_of], 1e-6)
+        )
 
     def weigh(self, counts: sparse.csr_array) -> sparse.csr_array:
         rows = counts.astype(np.float32)
@@ -41,18 +48,29 @@ class AnalogueIndex:
         rows.data /= np.repeat(np.sqrt((rows**2).sum(axis=1)), np.diff(rows.indptr))
         return rows
 
-    def find(self, rows: sparse.csr_array, subsets: NDArray[np.int32], n: int) -> list[dict[str, list[Analogue]]]:
+    def find(
+        self, rows: sparse.csr_array, subsets: NDArray[np.int32], n: int
+    ) -> list[dict[str, list[Analogue]]]:
         """For each weighted row, of the subset given, its `n` nearest elements in every other subset."""
         elements, found = self.elements, []
         owners = [subset for subset, among in enumerate(self.members) for _ in among[:n]]
         for first in range(0, len(subsets), 64):
             own = subsets[first : first + 64]
-            queries = (rows if len(subsets) == 1 else rows[first : first + 64]).toarray() - self.means[own]
+            queries = (
+                rows if len(subsets) == 1 else rows[first : first + 64]
+            ).toarray() - self.means[own]
             queries /= np.maximum(np.linalg.norm(queries, axis=1, keepdims=True), 1e-6)
-            cosines = ((self.rows @ queries.T - (self.means @ queries.T)[elements.subset_of]) / self.norms[:, None]).T
-            nearest = np.hstack([among[np.argsort(-cosines[:, among])[:, :n]] for among in self.members])
+            cosines = (
+                (self.rows @ queries.T - (self.means @ queries.T)[elements.subset_of])
+                / self.norms[:, None]
+            ).T
+            nearest = np.hstack(
+                [among[np.argsort(-cosines[:, among])[:, :n]] for among in self.members]
+            )
             nearest = np.ascontiguousarray(nearest, np.int64)
-            shared = rank_shared_words(queries, nearest, self.rows, self.means, elements.subset_of, N_SHARED)
+            shared = rank_shared_words(
+                queries, nearest, self.rows, self.means, elements.subset_of, N_SHARED
+            )
             similarities = np.take_along_axis(cosines, nearest, axis=1).astype(np.float64).round(4)
             for subset, *lists in zip(
                 own.tolist(), nearest.tolist(), similarities.tolist(), shared.tolist(), strict=True
@@ -64,6 +82,8 @@ class AnalogueIndex:
                             elements.subsets[owner],
                             [elements.features[column] for column in columns if column >= 0],
                         )
-                        by_subset.setdefault(name, []).append(Analogue(elements.names[row], name, similarity, common))
+                        by_subset.setdefault(name, []).append(
+                            Analogue(elements.names[row], name, similarity, common)
+                        )
                 found.append(by_subset)
         return found

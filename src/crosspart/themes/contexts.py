@@ -8,7 +8,7 @@ from scipy import sparse
 
 from crosspart import _scan
 from crosspart._scan import Lexicon
-from crosspart.kernels import thread_count
+from crosspart._utils.threads import thread_count
 from crosspart.text.spelling import fold_latin
 from crosspart.text.tokens import Places, Tokens, normal_terms
 from crosspart.themes.key_terms import Term
@@ -27,16 +27,25 @@ def encode_terms(spellings: Sequence[str], lexicon: Lexicon) -> list[Term | None
     return [term if min(term) >= 0 else None for term in terms]
 
 
-def locate(tokens: Tokens, starts: Places, ends: Places, terms: Sequence[Term]) -> tuple[Places, Places]:
+def locate(
+    tokens: Tokens, starts: Places, ends: Places, terms: Sequence[Term]
+) -> tuple[Places, Places]:
     """The places of every occurrence, grouped by term, and the bounds of each term's group."""
-    first_term, next_term = np.full(len(tokens.lexicon) + 1, -1, np.int32), np.full(len(terms), -1, np.int32)
+    first_term, next_term = (
+        np.full(len(tokens.lexicon) + 1, -1, np.int32),
+        np.full(len(terms), -1, np.int32),
+    )
     for number, term in enumerate(terms):
         next_term[number], first_term[term[0]] = first_term[term[0]], number
     words = np.array([word for term in terms for word in term], np.int32)
     word_bounds = np.cumsum([0, *map(len, terms)], dtype=np.int64)
-    found, places = _scan.find_terms(tokens.tokens, starts, ends, first_term, next_term, word_bounds, words)
+    found, places = _scan.find_terms(
+        tokens.tokens, starts, ends, first_term, next_term, word_bounds, words
+    )
     order = np.argsort(found.astype(np.min_scalar_type(len(terms))), kind="stable")
-    return places[order], np.append(0, np.cumsum(np.bincount(found, minlength=len(terms)))).astype(np.int64)
+    return places[order], np.append(0, np.cumsum(np.bincount(found, minlength=len(terms)))).astype(
+        np.int64
+    )
 
 
 def count_contexts(
@@ -52,7 +61,14 @@ def count_contexts(
     places, bounds = locate(tokens, *texts, terms)
     lengths = np.array([len(term) for term in terms], np.int64)
     parts = _scan.count_windows(
-        tokens.tokens, places, bounds, lengths, column_of, n_columns, window, thread_count(n_threads)
+        tokens.tokens,
+        places,
+        bounds,
+        lengths,
+        column_of,
+        n_columns,
+        window,
+        thread_count(n_threads),
     )
     return sparse.csr_array(parts, shape=(len(terms), n_columns)), np.diff(bounds)
 
@@ -63,4 +79,7 @@ def specificity(contexts: sparse.csr_array, frequency: NDArray[np.float64]) -> N
     counts = contexts[:, common].astype(np.float64)
     size = counts.sum(axis=1)
     counts.data *= counts.data - 1
-    return counts @ (frequency[common].sum() / frequency[common]) / np.maximum(size * (size - 1), 1) - 1
+    return (
+        counts @ (frequency[common].sum() / frequency[common]) / np.maximum(size * (size - 1), 1)
+        - 1
+    )

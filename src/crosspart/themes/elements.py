@@ -27,7 +27,9 @@ class Elements:
     counts: sparse.csr_array
     features: list[str]
     notes: list[str] = field(default_factory=list)
-    vague: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))  # features that name nothing
+    vague: NDArray[np.intp] = field(
+        default_factory=lambda: np.empty(0, np.intp)
+    )  # features that name nothing
 
     def typical_words(self, model: Clusterer, n: int) -> list[list[str]]:
         """Each cluster's most typical features. A vague one has to be four times as high in the ranking."""
@@ -51,24 +53,42 @@ def _shared_features(usage: Usage) -> tuple[NDArray[np.intp], NDArray[np.int32]]
     return kept, column_of
 
 
-def _given_terms(terms: Any, scanned: Scanned, fold_diacritics: bool) -> tuple[list[list[Term]], list[list[str]]]:
+def _given_terms(
+    terms: Any, scanned: Scanned, fold_diacritics: bool
+) -> tuple[list[list[Term]], list[list[str]]]:
     """The user's terms for each subset, encoded; and as spelled, with those that the corpus lacks."""
     if isinstance(terms, str):
-        raise ValueError("terms must be a list of terms, or a mapping of subset to terms, not one string")
+        raise ValueError(
+            "terms must be a list of terms, or a mapping of subset to terms, not one string"
+        )
     if not isinstance(terms, Mapping):
         terms = dict.fromkeys(scanned.subsets, tuple(terms))
     terms = {str(subset).casefold(): listed for subset, listed in terms.items()}
     for subset in terms.keys() ^ {subset.casefold() for subset in scanned.subsets}:
-        raise ValueError(f"terms must cover exactly the subsets {scanned.subsets}, and {subset!r} is the odd one out")
+        raise ValueError(
+            f"terms must cover exactly the subsets {scanned.subsets}, and {subset!r} is the odd one out"
+        )
     spelled = [
-        list(dict.fromkeys(filter(None, spell_terms(list(terms[subset.casefold()]), fold_diacritics))))
+        list(
+            dict.fromkeys(
+                filter(None, spell_terms(list(terms[subset.casefold()]), fold_diacritics))
+            )
+        )
         for subset in scanned.subsets
     ]
-    return [list(filter(None, encode_terms(listed, scanned.tokens.lexicon))) for listed in spelled], spelled
+    return [
+        list(filter(None, encode_terms(listed, scanned.tokens.lexicon))) for listed in spelled
+    ], spelled
 
 
 def term_elements(
-    scanned: Scanned, usage: Usage, terms: Any, n_terms: int, window: int, fold_diacritics: bool, n_threads: int | None
+    scanned: Scanned,
+    usage: Usage,
+    terms: Any,
+    n_terms: int,
+    window: int,
+    fold_diacritics: bool,
+    n_threads: int | None,
 ) -> Elements:
     kept, column_of = _shared_features(usage)
     spelled: Sequence[Sequence[str]] = ()
@@ -79,12 +99,20 @@ def term_elements(
     names, sizes, rows = [], [], []
     for subset, listed in enumerate(candidates):
         contexts, occurrences = count_contexts(
-            scanned.tokens, scanned.texts_of(subset), listed, column_of, len(kept), window, n_threads
+            scanned.tokens,
+            scanned.texts_of(subset),
+            listed,
+            column_of,
+            len(kept),
+            window,
+            n_threads,
         )
         usable = np.diff(contexts.indptr) > 0
         if terms is None and usable.any():
             # The last test of a function word, and the only one in text without grammar: it keeps any company.
-            distance = specificity(contexts, usage.counts[[subset]].toarray()[0, kept].astype(np.float64))
+            distance = specificity(
+                contexts, usage.counts[[subset]].toarray()[0, kept].astype(np.float64)
+            )
             usable &= (distance >= 0.1 * np.quantile(distance[usable], 0.6)) | (distance.max() <= 0)
             usable &= np.cumsum(usable) <= n_terms
         if not usable.any():
@@ -94,7 +122,12 @@ def term_elements(
                 if terms is None
                 else f"none of the terms occurs in {scanned.subsets[subset]!r} near a word that the subsets share"
             )
-        names.append([" ".join(scanned.tokens.lexicon.strings(listed[row])) for row in np.flatnonzero(usable)])
+        names.append(
+            [
+                " ".join(scanned.tokens.lexicon.strings(listed[row]))
+                for row in np.flatnonzero(usable)
+            ]
+        )
         sizes.append(occurrences[usable])
         rows.append(contexts[np.flatnonzero(usable)])
     elements = Elements(
@@ -108,7 +141,9 @@ def term_elements(
     )
     missing = sorted({term for listed in spelled for term in listed} - set(elements.names))
     if missing:
-        elements.notes.append(f"{len(missing)} of the terms were not found in use: {', '.join(missing[:12])}")
+        elements.notes.append(
+            f"{len(missing)} of the terms were not found in use: {', '.join(missing[:12])}"
+        )
     return elements
 
 
@@ -117,11 +152,14 @@ def document_elements(
 ) -> Elements:
     kept, column_of = _shared_features(usage)
     text, starts, ends = scanned.tokens.chunks(passage_words or 2**40)
-    counts = scanned.tokens.count(starts, ends, column_of=column_of, n_columns=len(kept), n_threads=n_threads)
+    counts = scanned.tokens.count(
+        starts, ends, column_of=column_of, n_columns=len(kept), n_threads=n_threads
+    )
     n_parts, titles = np.bincount(text), corpus.names
     part = np.arange(len(text)) - np.searchsorted(text, text) + 1
     names = [
-        titles[t] if n_parts[t] == 1 else f"{titles[t]} #{p}" for t, p in zip(text.tolist(), part.tolist(), strict=True)
+        titles[t] if n_parts[t] == 1 else f"{titles[t]} #{p}"
+        for t, p in zip(text.tolist(), part.tolist(), strict=True)
     ]
     subset_of = (np.searchsorted(scanned.first_text, text, side="right") - 1).astype(np.int32)
     return Elements(

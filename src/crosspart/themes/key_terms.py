@@ -24,7 +24,9 @@ def _find_phrases(scanned: Scanned, usage: Usage) -> tuple[NDArray[np.int64], sp
     may_join = np.append(False, usage.is_content & (usage.totals >= 3)).astype(np.uint8)
     keys, counts = [], []
     for subset in range(len(usage.sizes)):
-        found = _scan.list_phrases(scanned.tokens.tokens, *scanned.texts_of(subset), usage.column_of, may_join)
+        found = _scan.list_phrases(
+            scanned.tokens.tokens, *scanned.texts_of(subset), usage.column_of, may_join
+        )
         found.sort()
         # In sorted order, a phrase that occurs three times is also two places further on.
         found, count = np.unique(found[2:][found[2:] == found[:-2]], return_counts=True)
@@ -32,19 +34,29 @@ def _find_phrases(scanned: Scanned, usage: Usage) -> tuple[NDArray[np.int64], sp
         counts.append(count + 2)
     distinct, column = np.unique(np.concatenate(keys), return_inverse=True)
     offsets = np.cumsum([0, *map(len, keys)])
-    by_subset = sparse.csr_array((np.concatenate(counts), column, offsets), shape=(len(keys), len(distinct)))
+    by_subset = sparse.csr_array(
+        (np.concatenate(counts), column, offsets), shape=(len(keys), len(distinct))
+    )
     return (distinct[:, None] >> np.array([2 * _BITS, _BITS, 0]) & (1 << _BITS) - 1) - 1, by_subset
 
 
 def _phrase_quality(
-    phrases: NDArray[np.int64], count: NDArray[np.float64], word_counts: NDArray[np.float64], usage: Usage
+    phrases: NDArray[np.int64],
+    count: NDArray[np.float64],
+    word_counts: NDArray[np.float64],
+    usage: Usage,
 ) -> NDArray[np.float64]:
     """Above 0 for words that keep each other's company and together name something."""
     first, middle, last = phrases.T
     chance = word_counts[first] * word_counts[last] / word_counts.sum()
     cohesion = count / np.maximum(np.minimum(word_counts[first], word_counts[last]), 1)
     linked = usage.is_function[middle] & (middle < 3) & (usage.nounness[first] > 0.25)
-    sound = (cohesion > PHRASE_COHESION) & (count > 10 * chance) & (first != last) & ((middle < 0) | linked)
+    sound = (
+        (cohesion > PHRASE_COHESION)
+        & (count > 10 * chance)
+        & (first != last)
+        & ((middle < 0) | linked)
+    )
     nounness = np.maximum(usage.can_open[first], usage.can_open[last]) * usage.can_close[last]
     return sound * nounness * np.minimum(usage.breadth[first], usage.breadth[last])
 
@@ -59,7 +71,9 @@ def choose_key_terms(scanned: Scanned, usage: Usage, n_terms: int) -> list[list[
     chosen = []
     for subset, size in enumerate(usage.sizes):
         here = counts[[subset]].toarray()[0].astype(np.float64)
-        quality = np.append(word_quality, _phrase_quality(phrases, here[n_words:], here[:n_words], usage))
+        quality = np.append(
+            word_quality, _phrase_quality(phrases, here[n_words:], here[:n_words], usage)
+        )
         quality *= here >= _least_count(size)
         # A word that hardly occurs outside a phrase is left to the phrase.
         for phrase in np.flatnonzero(quality[n_words:] > 0):
@@ -68,7 +82,9 @@ def choose_key_terms(scanned: Scanned, usage: Usage, n_terms: int) -> list[list[
             quality[words[absorbed & (quality[words] < 2 * quality[n_words + phrase])]] = 0
         rate, elsewhere = here / size, (totals - here + 1) / (usage.sizes.sum() - size)
         distinctive = quality * np.sqrt(here) * np.log(np.maximum(rate / elsewhere, 1))
-        central = quality * np.sqrt(np.minimum(rate, 3 * elsewhere)) * (n_subsets / len(usage.sizes))
+        central = (
+            quality * np.sqrt(np.minimum(rate, 3 * elsewhere)) * (n_subsets / len(usage.sizes))
+        )
         central[n_words:] *= SHARED_PHRASE_BONUS
         columns = _interleave(distinctive, central, n_terms)
         terms = ([column] if column < n_words else phrases[column - n_words] for column in columns)
@@ -76,7 +92,9 @@ def choose_key_terms(scanned: Scanned, usage: Usage, n_terms: int) -> list[list[
     return chosen
 
 
-def _interleave(distinctive: NDArray[np.float64], central: NDArray[np.float64], n_terms: int) -> list[int]:
+def _interleave(
+    distinctive: NDArray[np.float64], central: NDArray[np.float64], n_terms: int
+) -> list[int]:
     """The best of both rankings, in proportion at every length."""
     place = np.full(len(central), np.inf)
     for score, share in ((distinctive, 1 - CENTRAL_SHARE), (central, CENTRAL_SHARE)):

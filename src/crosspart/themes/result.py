@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from crosspart._scan import Lexicon
+from crosspart._utils import checks
 from crosspart.cluster.annealing import Hierarchy, anneal
 from crosspart.cluster.clusterer import Clusterer
 from crosspart.io.corpus import Corpus
 from crosspart.io.files import find_name
-from crosspart.kernels import checks
 from crosspart.metrics import pair_jaccard
 from crosspart.text.spelling import fold_latin
 from crosspart.text.tokens import scan
@@ -48,7 +48,10 @@ class Theme(NamedTuple):
 
     def __repr__(self) -> str:
         lines = [f"{', '.join(self.features[:8])} (evenness {self.evenness:.2f})"]
-        return "\n".join(lines + [f"  {subset}: {', '.join(self.leading(subset)) or '-'}" for subset in self.subsets])
+        return "\n".join(
+            lines
+            + [f"  {subset}: {', '.join(self.leading(subset)) or '-'}" for subset in self.subsets]
+        )
 
 
 @dataclass(eq=False, repr=False)
@@ -74,22 +77,33 @@ class Themes:
         elements, model = self.elements, self.model
         strength = model.membership_.max(axis=1)
         order = np.argsort(
-            -strength * (np.log1p(elements.sizes) if self.settings["of"] == "terms" else 1), kind="stable"
+            -strength * (np.log1p(elements.sizes) if self.settings["of"] == "terms" else 1),
+            kind="stable",
         )
         members: list[list[Member]] = [[] for _ in range(model.n_clusters)]
         for row in order.tolist():
             subset = elements.subsets[elements.subset_of[row]]
-            members[model.labels_[row]].append(Member(elements.names[row], subset, round(float(strength[row]), 4), row))
+            members[model.labels_[row]].append(
+                Member(elements.names[row], subset, round(float(strength[row]), 4), row)
+            )
         return [
             Theme(
                 words,
                 listed,
                 round(float(evenness), 4),
-                [subset for subset, has_it in zip(elements.subsets, present, strict=True) if has_it],
+                [
+                    subset
+                    for subset, has_it in zip(elements.subsets, present, strict=True)
+                    if has_it
+                ],
                 elements.subsets,
             )
             for words, listed, evenness, present in zip(
-                elements.typical_words(model, 12), members, model.evenness_, model.presence_, strict=True
+                elements.typical_words(model, 12),
+                members,
+                model.evenness_,
+                model.presence_,
+                strict=True,
             )
         ]
 
@@ -107,7 +121,9 @@ class Themes:
 
     def _anneal(self, max_clusters: int) -> Hierarchy:
         most = min(max_clusters, len(self.elements.names) - len(self.model.empty_rows_))
-        return anneal(self.model, self.elements.counts, subsets=self.elements.subset_of, max_clusters=most)
+        return anneal(
+            self.model, self.elements.counts, subsets=self.elements.subset_of, max_clusters=most
+        )
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
@@ -141,7 +157,9 @@ class Themes:
     def all_analogues(self, n: int = 3) -> list[dict[str, list[Analogue]]]:
         return self._index.find(self._index.rows, self.elements.subset_of, n)
 
-    def analogues(self, term: str, subset: str | None = None, n: int = 5) -> dict[str, list[Analogue]]:
+    def analogues(
+        self, term: str, subset: str | None = None, n: int = 5
+    ) -> dict[str, list[Analogue]]:
         """The term's `n` closest counterparts in each other subset. By default, its own is where it is commonest."""
         elements = self.elements
         places = range(len(self.subsets)) if subset is None else [self._place_of(subset)]
@@ -154,7 +172,11 @@ class Themes:
             counts, place = self._count_anew(name, places)
             if not counts.nnz:
                 where = "the corpus" if subset is None else repr(subset)
-                known = "in use in" if self.corpus and self.settings["of"] == "terms" else "among the elements of"
+                known = (
+                    "in use in"
+                    if self.corpus and self.settings["of"] == "terms"
+                    else "among the elements of"
+                )
                 raise ValueError(f"{term!r} is not {known} {where}")
             weighted = self._index.weigh(counts)
         return self._index.find(weighted, np.array([place], np.int32), checks.whole("n", n, 1))[0]
@@ -175,7 +197,13 @@ class Themes:
                 window = self.settings["window"]
                 found = {
                     place: count_contexts(
-                        scanned.tokens, scanned.texts_of(place), [term], column_of, n_features, window, 1
+                        scanned.tokens,
+                        scanned.texts_of(place),
+                        [term],
+                        column_of,
+                        n_features,
+                        window,
+                        1,
                     )
                     for place in places
                 }
@@ -188,7 +216,9 @@ class Themes:
         tokens = scan(texts)
         tokens = tokens.respelled(fold_latin) if self.settings["fold_diacritics"] else tokens
         column_of = self._features.find(tokens.lexicon)
-        return self.model.predict_proba(tokens.count(column_of=column_of, n_columns=len(self.elements.features)))
+        return self.model.predict_proba(
+            tokens.count(column_of=column_of, n_columns=len(self.elements.features))
+        )
 
     def score(self, reference: Mapping[Any, Any], max_clusters: int = 16) -> dict[int, float]:
         """`pair_jaccard` against an expert's clusters at each level from 2 up; the paper reports their mean.
@@ -204,11 +234,18 @@ class Themes:
         }
         labels = [
             cluster_of.get((place, name), cluster_of.get((None, name)))
-            for place, name in zip(self.elements.subset_of.tolist(), self.elements.names, strict=True)
+            for place, name in zip(
+                self.elements.subset_of.tolist(), self.elements.names, strict=True
+            )
         ]
         if sum(label is not None for label in labels) < 2:
-            raise ValueError("the reference names fewer than two of the elements; pass its terms as `terms` (--terms)")
-        return {k: pair_jaccard(labels, model.labels_) for k, model in self._anneal(max_clusters).items()}
+            raise ValueError(
+                "the reference names fewer than two of the elements; pass its terms as `terms` (--terms)"
+            )
+        return {
+            k: pair_jaccard(labels, model.labels_)
+            for k, model in self._anneal(max_clusters).items()
+        }
 
     def to_dict(self) -> dict[str, Any]:
         themes = [
@@ -216,18 +253,31 @@ class Themes:
             | {"members": [dict(zip(Member._fields[:3], m, strict=False)) for m in theme.members]}
             for theme in self
         ]
-        return {"themes": themes, "subsets": self.subsets, "settings": self.settings, "stability": self.stability}
+        return {
+            "themes": themes,
+            "subsets": self.subsets,
+            "settings": self.settings,
+            "stability": self.stability,
+        }
 
     def __repr__(self) -> str:
         return "\n".join(f"Theme {number}: {theme!r}" for number, theme in enumerate(self, 1))
 
     def _repr_html_(self) -> str:
         def row(tag: str, cells: Sequence[str]) -> str:
-            return "".join(f'<{tag} dir="auto" style="text-align:start">{escape(cell)}</{tag}>' for cell in cells)
+            return "".join(
+                f'<{tag} dir="auto" style="text-align:start">{escape(cell)}</{tag}>'
+                for cell in cells
+            )
 
         rows = [row("th", ["Theme", "Typical words", *self.subsets])] + [
             row(
-                "td", [str(number), ", ".join(theme.features[:8]), *(", ".join(theme.leading(s)) for s in self.subsets)]
+                "td",
+                [
+                    str(number),
+                    ", ".join(theme.features[:8]),
+                    *(", ".join(theme.leading(s)) for s in self.subsets),
+                ],
             )
             for number, theme in enumerate(self, 1)
         ]

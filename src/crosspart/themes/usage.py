@@ -16,7 +16,9 @@ BLOCK_WORDS = 500
 STRETCH_WORDS = 20_000
 N_COMMONEST = 6
 MAX_WORDS = 2**20
-_NUMBER = re.compile(r".*\d.*|(?=[ivxlc])c{0,3}(xc|xl|l?x{0,3})(ix|iv|v?i{0,3})|m*(cm|cd|d)c*[lxvi]{2,}")
+_NUMBER = re.compile(
+    r".*\d.*|(?=[ivxlc])c{0,3}(xc|xl|l?x{0,3})(ix|iv|v?i{0,3})|m*(cm|cd|d)c*[lxvi]{2,}"
+)
 
 
 @dataclass
@@ -34,13 +36,17 @@ class Scanned:
     def stretches_of(self, subset: int) -> tuple[Places, Places]:
         """The subset's long texts, and its short ones run together until they are long enough to judge by."""
         starts, ends = self.texts_of(subset)
-        opens = (np.diff(starts // STRETCH_WORDS, prepend=-1) > 0) | (ends - starts > STRETCH_WORDS // 4)
+        opens = (np.diff(starts // STRETCH_WORDS, prepend=-1) > 0) | (
+            ends - starts > STRETCH_WORDS // 4
+        )
         return starts[opens], np.append(starts[opens][1:], ends[-1])
 
 
 def grouped(corpus: Corpus) -> Corpus:
     place = {subset: place for place, subset in enumerate(corpus)}
-    return Corpus(sorted(corpus.documents, key=lambda document: place[document.subset]), corpus.skipped)
+    return Corpus(
+        sorted(corpus.documents, key=lambda document: place[document.subset]), corpus.skipped
+    )
 
 
 def scan_corpus(corpus: Corpus, fold_diacritics: bool, n_threads: int | None) -> Scanned:
@@ -79,11 +85,19 @@ class Usage:
         self.role[ids[is_number]] |= int(Role.NUMBER)
         stretches = [scanned.stretches_of(subset) for subset in range(len(scanned.subsets))]
         starts, ends = (np.concatenate(part) for part in zip(*stretches, strict=True))
-        habits = _scan.observe_habits(tokens.tokens, starts, ends, self.column_of, self.role, len(ids), BLOCK_WORDS)
-        self._judge(habits, is_number, tokens.lexicon.lengths()[ids], min(len(s) for s, _ in stretches))
+        habits = _scan.observe_habits(
+            tokens.tokens, starts, ends, self.column_of, self.role, len(ids), BLOCK_WORDS
+        )
+        self._judge(
+            habits, is_number, tokens.lexicon.lengths()[ids], min(len(s) for s, _ in stretches)
+        )
 
     def _judge(
-        self, habits: NDArray[np.float64], is_number: NDArray[np.bool_], lengths: NDArray[np.int32], n_stretches: int
+        self,
+        habits: NDArray[np.float64],
+        is_number: NDArray[np.bool_],
+        lengths: NDArray[np.int32],
+        n_stretches: int,
     ) -> None:
         count = habits[:, Habit.COUNT]
         n_tokens = max(count.sum(), 1)
@@ -100,7 +114,10 @@ class Usage:
         short = (lengths <= 2) & (np.average(lengths, weights=count) > 2.5 if len(count) else False)
         cites = (share[:, Habit.BEFORE_NUMBER] > 0.25) & (lift(Habit.BEFORE_NUMBER) > 3)
         abbreviated = (
-            (share[:, Habit.BEFORE_MARK] > 0.88) & (count >= 8) & (lift(Habit.BEFORE_MARK) > 2.5) & (lengths <= 4)
+            (share[:, Habit.BEFORE_MARK] > 0.88)
+            & (count >= 8)
+            & (lift(Habit.BEFORE_MARK) > 2.5)
+            & (lengths <= 4)
         )
         self.is_debris = is_number | short | cites | abbreviated
 
@@ -111,7 +128,10 @@ class Usage:
         introduced = np.maximum(follows, is_name)
         closes = _ramp(lift(Habit.BEFORE_MARK), 0.8, 1.6)
         bursty = _ramp(spread, 0.95, 0.8)
-        self.can_open, self.can_close = 0.02 + introduced, (0.02 + closes) * (0.05 + bursty) * ~self.is_debris
+        self.can_open, self.can_close = (
+            0.02 + introduced,
+            (0.02 + closes) * (0.05 + bursty) * ~self.is_debris,
+        )
         self.nounness = self.can_open * self.can_close
         # What one work keeps to itself says little of its source, least of all a person's name, which has no article.
         confined = _ramp(share[:, Habit.MOST_IN_A_ROW], 0.7, 0.95) * (n_stretches >= 3)

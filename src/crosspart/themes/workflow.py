@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from crosspart._utils import checks
+from crosspart._utils.pool import map_in_order
 from crosspart.base import draw_seed
 from crosspart.cluster.models import CrossPartition
 from crosspart.cluster.stability import choose_n_clusters
 from crosspart.io.corpus import as_corpus
-from crosspart.kernels import checks
 from crosspart.kernels.clustering import MAX_CLUSTERS
-from crosspart.kernels.pool import map_in_order
 from crosspart.themes.elements import document_elements, term_elements
 from crosspart.themes.result import Themes
 from crosspart.themes.usage import Usage, grouped, scan_corpus
@@ -69,9 +69,14 @@ def find_themes(
     else:
         if passage_words is None:
             n_texts = len(corpus.documents)
-            few_and_long = n_texts < DOCUMENTS_PER_THEME * (n_themes or 8) and usage.sizes.sum() > 5000 * n_texts
+            few_and_long = (
+                n_texts < DOCUMENTS_PER_THEME * (n_themes or 8)
+                and usage.sizes.sum() > 5000 * n_texts
+            )
             passage_words = PASSAGE_WORDS * bool(few_and_long)
-        elements = document_elements(corpus, scanned, usage, checks.whole("passage_words", passage_words, 0), n_threads)
+        elements = document_elements(
+            corpus, scanned, usage, checks.whole("passage_words", passage_words, 0), n_threads
+        )
     del scanned, usage
     if len(elements.names) < (n_themes or 6):
         raise ValueError(
@@ -94,13 +99,24 @@ def find_themes(
     model = max(attempts, key=lambda attempt: attempt.score_ * attempt.evenness_.mean())
     if len(model.empty_rows_):
         named = ", ".join(elements.names[row] for row in model.empty_rows_[:5])
-        elements.notes.append(f"{len(model.empty_rows_)} {of} have no shared words, so their theme is a guess: {named}")
-    settings = {"n_themes": model.n_clusters, "of": of, "fold_diacritics": bool(fold_diacritics), "random_state": seed}
+        elements.notes.append(
+            f"{len(model.empty_rows_)} {of} have no shared words, so their theme is a guess: {named}"
+        )
+    settings = {
+        "n_themes": model.n_clusters,
+        "of": of,
+        "fold_diacritics": bool(fold_diacritics),
+        "random_state": seed,
+    }
     if of == "documents":
         settings["passage_words"] = passage_words
     else:
         settings |= {
             "window": window,
-            **({"n_terms": n_terms, "names": bool(names)} if terms is None else {"terms": "as listed"}),
+            **(
+                {"n_terms": n_terms, "names": bool(names)}
+                if terms is None
+                else {"terms": "as listed"}
+            ),
         }
     return Themes(elements, model, settings, stability, corpus)

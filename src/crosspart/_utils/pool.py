@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from threading import Event
 from typing import TypeVar
 
-from crosspart.kernels.threads import thread_count, worker
+from crosspart._utils.threads import thread_count, worker
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

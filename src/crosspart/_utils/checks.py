@@ -7,13 +7,21 @@ from typing import Any
 
 
 def whole(name: str, value: Any, lowest: int, highest: int = 2**31 - 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | Integral) or not lowest <= int(value) <= highest:
-        limits = f"of at least {lowest}" if highest == 2**31 - 1 else f"from {lowest} to {highest:,}"
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, int | Integral)
+        or not lowest <= int(value) <= highest
+    ):
+        limits = (
+            f"of at least {lowest}" if highest == 2**31 - 1 else f"from {lowest} to {highest:,}"
+        )
         raise ValueError(f"{name} must be a whole number {limits}, not {value!r}")
     return int(value)
 
 
-def number(name: str, value: Any, lowest: float = 0, highest: float = math.inf, *, above: bool = False) -> float:
+def number(
+    name: str, value: Any, lowest: float = 0, highest: float = math.inf, *, above: bool = False
+) -> float:
     """A finite number in a range; with `above`, one that exceeds `lowest`."""
     real = isinstance(value, float | int | Real) and math.isfinite(value)
     if not real or not lowest <= value <= highest or (above and value == lowest):

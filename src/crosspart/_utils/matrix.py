@@ -20,7 +20,11 @@ def as_matrix(X: Any) -> MatrixView:
     """View X for the kernels. CSR and dense arrays of the usual number types are not copied."""
     if isinstance(X, MatrixView):
         return X
-    if hasattr(X, "columns") and hasattr(X, "sparse") and all(dtype.fill_value == 0 for dtype in X.dtypes):
+    if (
+        hasattr(X, "columns")
+        and hasattr(X, "sparse")
+        and all(dtype.fill_value == 0 for dtype in X.dtypes)
+    ):
         X = X.sparse.to_coo()
     if not sparse.issparse(X):
         values = _readable(_dense(X))
@@ -29,8 +33,15 @@ def as_matrix(X: Any) -> MatrixView:
     if X.format != "csr":
         X = to_csr(X)
     values, columns, offsets = np.ascontiguousarray(_readable(X.data)), X.indices, X.indptr
-    index_type = columns.dtype if columns.dtype == offsets.dtype and columns.dtype in _INDEX_TYPES else np.int64
-    columns, offsets = np.ascontiguousarray(columns, index_type), np.ascontiguousarray(offsets, index_type)
+    index_type = (
+        columns.dtype
+        if columns.dtype == offsets.dtype and columns.dtype in _INDEX_TYPES
+        else np.int64
+    )
+    columns, offsets = (
+        np.ascontiguousarray(columns, index_type),
+        np.ascontiguousarray(offsets, index_type),
+    )
     return MatrixView(X.shape, _TYPE_CODES[values.dtype], values, columns, offsets)
 
 
@@ -41,9 +52,13 @@ def check_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
         )
     if not shape[0] or not shape[1]:
         lacking = "feature" if shape[0] else "sample"
-        raise ValueError(f"Found array with 0 {lacking}(s) (shape={shape}) while a minimum of 1 is required.")
+        raise ValueError(
+            f"Found array with 0 {lacking}(s) (shape={shape}) while a minimum of 1 is required."
+        )
     if shape[0] > MAX_ROWS or shape[1] > MAX_COLUMNS:
-        raise ValueError(f"X has shape {shape}; the limits are {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns")
+        raise ValueError(
+            f"X has shape {shape}; the limits are {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns"
+        )
     return shape
 
 
@@ -86,7 +101,9 @@ def as_scipy(matrix: MatrixView) -> Any:
 
 def _dense(X: Any) -> NDArray[Any]:
     if hasattr(X, "to_memory"):
-        raise TypeError("X is an AnnData object or is still on disk; pass the counts, such as adata.to_memory().X")
+        raise TypeError(
+            "X is an AnnData object or is still on disk; pass the counts, such as adata.to_memory().X"
+        )
     if np.ma.is_masked(X):
         raise ValueError("X has masked values; fill them in first")
     return np.asarray(X)
@@ -113,22 +130,31 @@ def refusal(matrix: MatrixView, row: int, counted: NDArray[np.bool_] | None = No
     else:
         start, end = matrix.offsets[row : row + 2]
         if not 0 <= start <= end <= min(len(matrix.values), len(matrix.columns)):
-            return ValueError(f"X is a damaged sparse matrix: indptr is out of order or range at {name}")
+            return ValueError(
+                f"X is a damaged sparse matrix: indptr is out of order or range at {name}"
+            )
         columns, values = matrix.columns[start:end], matrix.values[start:end]
     outside = columns[(columns < 0) | (columns >= matrix.shape[1])]
     if len(outside):
-        return ValueError(f"X has {matrix.shape[1]} columns, so index {outside[0]} in {name} is out of range")
+        return ValueError(
+            f"X has {matrix.shape[1]} columns, so index {outside[0]} in {name} is out of range"
+        )
     for found, fault in (
         (np.isnan(values), "Input X contains NaN"),
         (np.isinf(values), "Input X contains infinity"),
-        ((values < 0) & (counted is None or counted[columns]), "Negative values in data are not counts: X has one"),
+        (
+            (values < 0) & (counted is None or counted[columns]),
+            "Negative values in data are not counts: X has one",
+        ),
     ):
         if found.any():
             return ValueError(f"{fault} at {name}, column {columns[found.argmax()]}")
     return ValueError(f"Input X contains a value too large for float64 in {name}")
 
 
-def as_weights(weights: Any, n_rows: int, name: str = "sample_weight") -> NDArray[np.float64] | None:
+def as_weights(
+    weights: Any, n_rows: int, name: str = "sample_weight"
+) -> NDArray[np.float64] | None:
     """One finite, non-negative number a row."""
     if weights is None:
         return None
@@ -140,16 +166,27 @@ def as_weights(weights: Any, n_rows: int, name: str = "sample_weight") -> NDArra
     sound = (weights >= 0) & (weights < np.inf)
     if not sound.all():
         row = sound.argmin()
-        raise ValueError(f"{name} must be finite and not negative, but is {weights[row]} at row {row}")
+        raise ValueError(
+            f"{name} must be finite and not negative, but is {weights[row]} at row {row}"
+        )
     return np.ascontiguousarray(weights)
 
 
-def output(out: Any, shape: tuple[int, ...], dtype: type = np.float64, name: str = "out") -> NDArray[Any]:
+def output(
+    out: Any, shape: tuple[int, ...], dtype: type = np.float64, name: str = "out"
+) -> NDArray[Any]:
     """The caller's output array, checked, or a new one."""
     if out is None:
         return np.empty(shape, dtype)
-    if not (isinstance(out, np.ndarray) and out.shape == shape and out.dtype == dtype and out.flags.carray):
-        raise ValueError(f"{name} must be a writable C-ordered {np.dtype(dtype)} array of shape {shape}")
+    if not (
+        isinstance(out, np.ndarray)
+        and out.shape == shape
+        and out.dtype == dtype
+        and out.flags.carray
+    ):
+        raise ValueError(
+            f"{name} must be a writable C-ordered {np.dtype(dtype)} array of shape {shape}"
+        )
     return out
 
 

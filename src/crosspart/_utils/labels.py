@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from crosspart._core import PartitionView
-from crosspart.kernels.matrix import to_csr
+from crosspart._utils.matrix import to_csr
 
 LONGEST_FIXED_WIDTH = 256
 
@@ -26,9 +26,16 @@ def encode_labels(labels: Any, name: str) -> tuple[NDArray[Any], NDArray[np.int3
     array = np.asarray(labels)
     if array.ndim != 1:
         raise ValueError(f"{name} must have one label a row, not shape {array.shape}")
-    if array.dtype.kind in "iu" and len(array) and array.min() >= 0 and array.max() <= 4 * len(array):
+    if (
+        array.dtype.kind in "iu"
+        and len(array)
+        and array.min() >= 0
+        and array.max() <= 4 * len(array)
+    ):
         used = np.bincount(array.astype(np.intp, copy=False)) > 0
-        return np.flatnonzero(used).astype(array.dtype), (np.cumsum(used, dtype=np.int32) - 1)[array]
+        return np.flatnonzero(used).astype(array.dtype), (np.cumsum(used, dtype=np.int32) - 1)[
+            array
+        ]
     if array.dtype.kind in "OUST":
         # Hashing beats sorting strings; and NumPy would have turned a NaN among them into "nan".
         items = labels if isinstance(labels, list | tuple) else array.tolist()
@@ -40,7 +47,9 @@ def encode_labels(labels: Any, name: str) -> tuple[NDArray[Any], NDArray[np.int3
     return names, places.astype(np.int32)
 
 
-def _encode_objects(items: Any, dtype: np.dtype[Any], name: str) -> tuple[NDArray[Any], NDArray[np.int32]]:
+def _encode_objects(
+    items: Any, dtype: np.dtype[Any], name: str
+) -> tuple[NDArray[Any], NDArray[np.int32]]:
     distinct = dict.fromkeys(items)
     for label in distinct:
         if is_missing(label):
@@ -49,9 +58,13 @@ def _encode_objects(items: Any, dtype: np.dtype[Any], name: str) -> tuple[NDArra
     try:
         ordered = sorted(distinct)
     except TypeError:
-        raise ValueError(f"{name} mixes labels of different types, such as strings and numbers") from None
+        raise ValueError(
+            f"{name} mixes labels of different types, such as strings and numbers"
+        ) from None
     places = {label: place for place, label in enumerate(ordered)}
-    return np.fromiter(ordered, dtype, len(ordered)), np.fromiter(map(places.get, items), np.int32, len(items))
+    return np.fromiter(ordered, dtype, len(ordered)), np.fromiter(
+        map(places.get, items), np.int32, len(items)
+    )
 
 
 def is_missing(label: Any) -> bool:
@@ -77,7 +90,9 @@ class Subsets:
         """p(w|x), rows by subsets."""
         offsets = np.arange(len(self.codes) + 1) if self.offsets is None else self.offsets
         shares = np.ones(len(self.codes)) if self.shares is None else self.shares.astype(np.float64)
-        return sparse.csr_array((shares, self.codes, offsets), shape=(len(offsets) - 1, len(self.names)))
+        return sparse.csr_array(
+            (shares, self.codes, offsets), shape=(len(offsets) - 1, len(self.names))
+        )
 
     def take(self, rows: Any) -> "Subsets":
         if self.offsets is None:
@@ -108,9 +123,13 @@ def as_subsets(subsets: Any, n_rows: int) -> Subsets:
     if shape[1] == 1 and not sparse.issparse(subsets):
         return Subsets(*encode_labels(np.asarray(subsets)[:, 0], "subsets"))
     try:
-        shares = to_csr(subsets if sparse.issparse(subsets) else sparse.coo_array(np.asarray(subsets, float)))
+        shares = to_csr(
+            subsets if sparse.issparse(subsets) else sparse.coo_array(np.asarray(subsets, float))
+        )
     except (TypeError, ValueError):
-        raise ValueError("subsets has several columns, so it must hold the numbers p(w|x)") from None
+        raise ValueError(
+            "subsets has several columns, so it must hold the numbers p(w|x)"
+        ) from None
     shares = shares.astype(np.float64, copy=True)
     shares.sum_duplicates()
     totals = shares.sum(axis=1)

@@ -40,7 +40,13 @@ def thread_count(n_threads: int | None = None) -> int:
     """The threads a kernel will use. None or -1 obeys threadpoolctl, OMP_NUM_THREADS and CPU quotas."""
     if n_threads is None or n_threads == -1:
         allowed = _core.openmp_threads()
-        return allowed if allowed == 1 or "OMP_NUM_THREADS" in os.environ else min(allowed, _usable_cpus())
+        return (
+            allowed
+            if allowed == 1 or "OMP_NUM_THREADS" in os.environ
+            else min(allowed, _usable_cpus())
+        )
     if not isinstance(n_threads, Integral) or not 1 <= n_threads <= MAX_THREADS:
-        raise ValueError(f"n_threads must be None or a whole number from 1 to {MAX_THREADS}, not {n_threads!r}")
+        raise ValueError(
+            f"n_threads must be None or a whole number from 1 to {MAX_THREADS}, not {n_threads!r}"
+        )
     return _core.permitted_threads(n_threads)
