@@ -1,6 +1,6 @@
 # How words are used: their habits, their phrases, and the words around them.
 
-cpdef enum Habit:
+cpdef enum Statistic:
     COUNT
     CAPITALISED           # of the occurrences that no punctuation precedes
     INSIDE                # the occurrences that no punctuation precedes
@@ -10,20 +10,20 @@ cpdef enum Habit:
     BLOCKS                # the blocks of text that have the word
     EXPECTED_BLOCKS       # and how many would, were it spread at random over each row
     MOST_IN_A_ROW
-    N_HABITS
+    N_STATISTICS
 
 cpdef enum Role:
     COMMONEST = 1
     NUMBER = 2
 
 
-def observe_habits(tokens, starts, ends, column_of, const uint8_t[::1] role not None,
+def count_usage(tokens, starts, ends, column_of, const uint8_t[::1] role not None,
                    int64_t n_columns, int64_t block):
-    """For each column, a row of Habit totals over these rows of tokens."""
+    """For each column, a row of Statistic totals over these rows of tokens."""
     cdef Stream stream = view_stream(tokens, starts, ends, column_of)
-    habits = np.zeros((n_columns + 1, N_HABITS))
+    habits = np.zeros((n_columns + 1, N_STATISTICS))
     cdef double[:, ::1] totals = habits
-    cdef int32_t[:, ::1] tallies = np.zeros((n_columns + 1, N_HABITS), np.int32)
+    cdef int32_t[:, ::1] tallies = np.zeros((n_columns + 1, N_STATISTICS), np.int32)
     cdef int64_t[::1] last_block = np.zeros(n_columns + 1, np.int64), touched = np.zeros(n_columns + 2, np.int64)
     cdef int64_t row, start, end, place, n_touched, column, i, n_blocks, part, blocks_seen = 0
     cdef int32_t token, following, before, after

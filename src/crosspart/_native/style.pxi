@@ -62,7 +62,7 @@ def to_profile(const int64_t[::1] counts not None, const int32_t[::1] columns no
     return values, np.ascontiguousarray(table[:, :n_dense])
 
 
-def list_habits(const int32_t[::1] column_of not None, const int32_t[::1] word_habit not None,
+def list_markers(const int32_t[::1] column_of not None, const int32_t[::1] word_habit not None,
                 const int32_t[:, ::1] affix_ids not None, const int32_t[::1] affix_habit not None):
     """The habits of each word and of its affixes, run together, and each word's bounds among them."""
     edges = np.zeros(column_of.shape[0] + 1, INT64)

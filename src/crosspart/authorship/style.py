@@ -104,7 +104,7 @@ class StyleSpace:
         affix_ids, _ = _scan.find_affixes(
             lexicon, LONGEST_AFFIX, self.affixes, thread_count(n_threads)
         )
-        bounds, habits = _scan.list_habits(column_of, self.word_habit, affix_ids, self.affix_habit)
+        bounds, habits = _scan.list_markers(column_of, self.word_habit, affix_ids, self.affix_habit)
         pair_class = np.where(
             (column_of >= 0) & (column_of < n_paired), column_of, n_paired
         ).astype(np.int32)

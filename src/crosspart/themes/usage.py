@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crosspart import _scan
-from crosspart._scan import Habit, Role
+from crosspart._scan import Role, Statistic
 from crosspart.io.corpus import Corpus
 from crosspart.text.spelling import fold_latin
 from crosspart.text.tokens import Places, Tokens, scan
@@ -85,7 +85,7 @@ class Usage:
         self.role[ids[is_number]] |= int(Role.NUMBER)
         stretches = [scanned.stretches_of(subset) for subset in range(len(scanned.subsets))]
         starts, ends = (np.concatenate(part) for part in zip(*stretches, strict=True))
-        habits = _scan.observe_habits(
+        habits = _scan.count_usage(
             tokens.tokens, starts, ends, self.column_of, self.role, len(ids), BLOCK_WORDS
         )
         self._judge(
@@ -99,7 +99,7 @@ class Usage:
         lengths: NDArray[np.int32],
         n_stretches: int,
     ) -> None:
-        count = habits[:, Habit.COUNT]
+        count = habits[:, Statistic.COUNT]
         n_tokens = max(count.sum(), 1)
 
         def lift(habit: int) -> NDArray[np.float64]:
@@ -108,15 +108,17 @@ class Usage:
             return (habits[:, habit] + 1) / (count * usual + 1)
 
         share = habits / np.maximum(count, 1)[:, None]
-        capitalised = habits[:, Habit.CAPITALISED] / (habits[:, Habit.INSIDE] + 1)
-        spread = habits[:, Habit.BLOCKS] / np.maximum(habits[:, Habit.EXPECTED_BLOCKS], 1e-9)
+        capitalised = habits[:, Statistic.CAPITALISED] / (habits[:, Statistic.INSIDE] + 1)
+        spread = habits[:, Statistic.BLOCKS] / np.maximum(
+            habits[:, Statistic.EXPECTED_BLOCKS], 1e-9
+        )
         # A script whose words are mostly one or two characters long has no telltale short words.
         short = (lengths <= 2) & (np.average(lengths, weights=count) > 2.5 if len(count) else False)
-        cites = (share[:, Habit.BEFORE_NUMBER] > 0.25) & (lift(Habit.BEFORE_NUMBER) > 3)
+        cites = (share[:, Statistic.BEFORE_NUMBER] > 0.25) & (lift(Statistic.BEFORE_NUMBER) > 3)
         abbreviated = (
-            (share[:, Habit.BEFORE_MARK] > 0.88)
+            (share[:, Statistic.BEFORE_MARK] > 0.88)
             & (count >= 8)
-            & (lift(Habit.BEFORE_MARK) > 2.5)
+            & (lift(Statistic.BEFORE_MARK) > 2.5)
             & (lengths <= 4)
         )
         self.is_debris = is_number | short | cites | abbreviated
@@ -124,9 +126,9 @@ class Usage:
         # A noun follows the commonest words (articles, prepositions), or is a name; it can end a phrase;
         # and it comes in bursts. Pronouns, auxiliaries and conjunctions each fail one of the three.
         is_name = _ramp(capitalised, 0.4, 0.7)
-        follows = _ramp(lift(Habit.AFTER_COMMONEST), 1.1, 1.9)
+        follows = _ramp(lift(Statistic.AFTER_COMMONEST), 1.1, 1.9)
         introduced = np.maximum(follows, is_name)
-        closes = _ramp(lift(Habit.BEFORE_MARK), 0.8, 1.6)
+        closes = _ramp(lift(Statistic.BEFORE_MARK), 0.8, 1.6)
         bursty = _ramp(spread, 0.95, 0.8)
         self.can_open, self.can_close = (
             0.02 + introduced,
@@ -134,7 +136,7 @@ class Usage:
         )
         self.nounness = self.can_open * self.can_close
         # What one work keeps to itself says little of its source, least of all a person's name, which has no article.
-        confined = _ramp(share[:, Habit.MOST_IN_A_ROW], 0.7, 0.95) * (n_stretches >= 3)
+        confined = _ramp(share[:, Statistic.MOST_IN_A_ROW], 0.7, 0.95) * (n_stretches >= 3)
         self.breadth = 1 - confined * (0.3 + 0.68 * is_name * (1 - follows))
         if not self.names:
             self.breadth *= is_name == 0
