@@ -12,7 +12,7 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import CompileError, LinkError
 
 PACKAGE = Path("src/crosspart")
-NATIVE = PACKAGE / "_native"
+HEADER = PACKAGE / "_native" / "common" / "primitives.h"
 BOUNDSCHECK = os.environ.get("CROSSPART_BOUNDSCHECK") == "1"
 OPENMP = os.environ.get("CROSSPART_OPENMP", "auto")
 TARGET = os.environ.get("ARCHFLAGS") or sysconfig.get_platform()
@@ -74,8 +74,8 @@ def extension(name):
     return Extension(
         f"crosspart.{name}",
         [str(PACKAGE / f"{name}.pyx")],
-        include_dirs=[str(NATIVE)],
-        depends=[str(NATIVE / "primitives.h")],
+        include_dirs=[str(HEADER.parent)],
+        depends=[str(HEADER)],
         define_macros=[("CROSSPART_BOUNDSCHECK", str(int(BOUNDSCHECK)))],
     )
 

@@ -57,8 +57,8 @@ if hasattr(os, "register_at_fork"):
 
 select_build(os.environ.get("CROSSPART_ISA") or available_builds().pop())
 
-include "_native/python_matrix.pxi"
-include "_native/python_cluster.pxi"
-include "_native/python_shards.pxi"
-include "_native/python_bayes.pxi"
-include "_native/api.pxi"
+include "_native/bindings/python_matrix.pxi"
+include "_native/bindings/python_cluster.pxi"
+include "_native/bindings/python_shards.pxi"
+include "_native/bindings/python_bayes.pxi"
+include "_native/bindings/api.pxi"

@@ -37,7 +37,11 @@ cdef struct Arena:
     bint failed
 
 
-cdef void* take(Arena* arena, int64_t count, size_t size) noexcept nogil:
+cdef inline Arena new_arena() noexcept nogil:
+    return Arena(NULL, False)
+
+
+cdef void* allocate(Arena* arena, int64_t count, size_t size) noexcept nogil:
     cdef char* block = <char*>aligned_new(count * size + 64)
     if block == NULL:
         arena.failed = True
@@ -47,14 +51,14 @@ cdef void* take(Arena* arena, int64_t count, size_t size) noexcept nogil:
     return block + 64
 
 
-cdef void* take_zeros(Arena* arena, int64_t count, size_t size) noexcept nogil:
-    cdef void* block = take(arena, count, size)
+cdef void* allocate_zeros(Arena* arena, int64_t count, size_t size) noexcept nogil:
+    cdef void* block = allocate(arena, count, size)
     if block != NULL:
         memset(block, 0, count * size)
     return block
 
 
-cdef void empty_arena(Arena* arena) noexcept nogil:
+cdef void free_arena(Arena* arena) noexcept nogil:
     cdef void* block
     while arena.newest != NULL:
         block = arena.newest

@@ -41,7 +41,7 @@ cdef class ShardState:
         prepared.problem.first_rank = first_rank
 
     def __dealloc__(self):
-        empty_arena(&self.state.arena)
+        free_arena(&self.state.arena)
 
     def advance(self, CentroidsView centroids, const double[:, ::1] start, uint64_t seed, int n_threads,
                 float[:, ::1] sums=None, const int32_t[::1] places=None, double[:, ::1] joint=None,

@@ -76,7 +76,7 @@ cdef Status predict_rows(const Matrix* matrix, const Partition* partition, const
                          const Centroids* centroids, const Assignment* out, int n_threads,
                          int64_t* bad_row) noexcept nogil:
     cdef Status status = check_matrix(matrix, bad_row)
-    cdef Arena arena = Arena(NULL, False)
+    cdef Arena arena = new_arena()
     cdef Prediction work
     cdef int k = centroids.n_clusters, width = padded(k, FLOAT_LANES), c
     cdef int64_t n_sides = partition.n_subsets if partition != NULL and centroids.side != NULL else 0, subset
@@ -84,7 +84,7 @@ cdef Status predict_rows(const Matrix* matrix, const Partition* partition, const
         return status
     if not partition_fits(partition, matrix.n_rows):
         return BAD_ARGUMENT
-    work.offset = <float*>take_zeros(&arena, (2 + n_sides + n_threads) * (width + 16), sizeof(float))
+    work.offset = <float*>allocate_zeros(&arena, (2 + n_sides + n_threads) * (width + 16), sizeof(float))
     if arena.failed:
         return NO_MEMORY
     work.matrix, work.partition, work.vocabulary, work.centroids = matrix, partition, vocabulary, centroids
@@ -101,5 +101,5 @@ cdef Status predict_rows(const Matrix* matrix, const Partition* partition, const
     work.readers = open_readers(matrix, CANONICAL, n_threads)
     if work.readers != NULL:
         run_tasks(predict_task, &work, ceil_div(matrix.n_rows, work.task_rows), n_threads)
-    empty_arena(&arena)
+    free_arena(&arena)
     return close_readers(work.readers, n_threads, bad_row)

@@ -61,16 +61,16 @@ cdef Status open_state(State* state, const Problem* problem, int k, int n_thread
     state.task_rows = clamp(rows_per_task(problem.n_rows, problem.n_entries + 30 * problem.n_rows), 16,
                             problem.n_rows // 24 + 16)
     state.n_row_tasks = ceil_div(problem.n_rows, state.task_rows)
-    state.membership = <float*>take_zeros(arena, problem.n_rows * width, sizeof(float))
-    state.scores = <float*>take(arena, problem.n_rows * width, sizeof(float))
-    state.table = <float*>take(arena, problem.n_features * width, sizeof(float))
-    state.carry = <float*>take_zeros(arena, problem.n_features * width * problem.carries, sizeof(float))
-    state.slice_sums = <float*>take(arena, problem.n_slices * width, sizeof(float))
-    state.joint = <double*>take_zeros(arena, by_subset + 2 * width, sizeof(double))
-    state.inverse = <float*>take_zeros(arena, 4 * by_subset + 3 * width, sizeof(float))
-    state.block_sums = <double*>take(arena, problem.n_blocks * width, sizeof(double))
-    state.scratch = <float*>take(arena, <int64_t>state.n_threads * 2 * BATCH * width, sizeof(float))
-    state.task_totals = <Totals*>take(arena, state.n_row_tasks, sizeof(Totals))
+    state.membership = <float*>allocate_zeros(arena, problem.n_rows * width, sizeof(float))
+    state.scores = <float*>allocate(arena, problem.n_rows * width, sizeof(float))
+    state.table = <float*>allocate(arena, problem.n_features * width, sizeof(float))
+    state.carry = <float*>allocate_zeros(arena, problem.n_features * width * problem.carries, sizeof(float))
+    state.slice_sums = <float*>allocate(arena, problem.n_slices * width, sizeof(float))
+    state.joint = <double*>allocate_zeros(arena, by_subset + 2 * width, sizeof(double))
+    state.inverse = <float*>allocate_zeros(arena, 4 * by_subset + 3 * width, sizeof(float))
+    state.block_sums = <double*>allocate(arena, problem.n_blocks * width, sizeof(double))
+    state.scratch = <float*>allocate(arena, <int64_t>state.n_threads * 2 * BATCH * width, sizeof(float))
+    state.task_totals = <Totals*>allocate(arena, state.n_row_tasks, sizeof(Totals))
     if arena.failed:
         return NO_MEMORY
     state.share, state.centroid_share = state.joint + by_subset, state.joint + by_subset + width

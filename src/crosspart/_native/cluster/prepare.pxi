@@ -41,10 +41,10 @@ cdef void weigh_rows(void* job, int64_t index, int thread) noexcept nogil:
             work.problem.row_weight[row] = 0
 
 
-cdef Runs take_runs(Arena* arena, int64_t n_runs, int64_t n_entries) noexcept nogil:
+cdef Runs allocate_runs(Arena* arena, int64_t n_runs, int64_t n_entries) noexcept nogil:
     cdef Runs runs
-    runs.starts = <int64_t*>take(arena, 2 * n_runs, sizeof(int64_t))
-    runs.ids = <int32_t*>take(arena, 2 * n_entries, sizeof(int32_t))
+    runs.starts = <int64_t*>allocate(arena, 2 * n_runs, sizeof(int64_t))
+    runs.ids = <int32_t*>allocate(arena, 2 * n_entries, sizeof(int32_t))
     if not arena.failed:
         runs.ends, runs.weights = runs.starts + n_runs, <float*>(runs.ids + n_entries)
     return runs
@@ -79,9 +79,9 @@ cdef void keep_used_rows(Problem* problem, const Partition* partition, const dou
     """Close up the empty and weightless rows, so that they cannot affect the others."""
     cdef int64_t n_input = problem.n_input_rows, row, place, kept = 0, n_shares = 0
     cdef Runs rows = problem.rows
-    problem.input_row = <int32_t*>take(&problem.arena, n_input, sizeof(int32_t))
-    problem.row_weight = <float*>take(&problem.arena, n_input, sizeof(float))
-    problem.subsets = take_runs(&problem.arena, n_input, first_share(partition, n_input))
+    problem.input_row = <int32_t*>allocate(&problem.arena, n_input, sizeof(int32_t))
+    problem.row_weight = <float*>allocate(&problem.arena, n_input, sizeof(float))
+    problem.subsets = allocate_runs(&problem.arena, n_input, first_share(partition, n_input))
     if problem.arena.failed:
         return
     for row in range(n_input):
@@ -104,7 +104,7 @@ cdef Runs list_members(const Problem* problem, bint pooled, Arena* arena) noexce
     """The rows of each subset with their p(w|x); when pooled, all rows as one subset."""
     cdef Runs subsets = problem.subsets
     cdef int64_t n_shares = subsets.ends[problem.n_rows - 1] if problem.n_rows else 0, row, place, subset
-    cdef Runs members = take_runs(arena, problem.n_subsets, n_shares)
+    cdef Runs members = allocate_runs(arena, problem.n_subsets, n_shares)
     if arena.failed:
         return members
     if pooled:
@@ -134,9 +134,9 @@ cdef void slice_subsets(Problem* problem) noexcept nogil:
     cdef int64_t most = problem.n_subsets + problem.subsets.ends[max(problem.n_rows - 1, 0)] // SLICE_ROWS \
         if problem.n_rows else 0
     cdef int64_t subset, member, start
-    problem.slices = take_runs(&problem.arena, most, 0)
-    problem.slice_subset = <int32_t*>take(&problem.arena, most, sizeof(int32_t))
-    problem.subset_mass = <double*>take_zeros(&problem.arena, problem.n_subsets, sizeof(double))
+    problem.slices = allocate_runs(&problem.arena, most, 0)
+    problem.slice_subset = <int32_t*>allocate(&problem.arena, most, sizeof(int32_t))
+    problem.subset_mass = <double*>allocate_zeros(&problem.arena, problem.n_subsets, sizeof(double))
     if problem.arena.failed:
         return
     problem.slices.ids, problem.slices.weights = members.ids, members.weights
@@ -163,9 +163,9 @@ cdef void count_cells(Transposition* work, bint pooled, Arena* scratch, int n_th
     for thread in range(min(n_threads, problem.n_panels)):
         tally = work.tallies + thread
         if tally.slot == NULL:
-            tally.slot = <int64_t*>take_zeros(scratch, problem.n_columns, sizeof(int64_t))
-            tally.presence = <float*>take_zeros(scratch, problem.n_columns * work.soft, sizeof(float))
-            tally.touched = <int32_t*>take(scratch, problem.n_columns + 1, sizeof(int32_t))
+            tally.slot = <int64_t*>allocate_zeros(scratch, problem.n_columns, sizeof(int64_t))
+            tally.presence = <float*>allocate_zeros(scratch, problem.n_columns * work.soft, sizeof(float))
+            tally.touched = <int32_t*>allocate(scratch, problem.n_columns + 1, sizeof(int32_t))
     problem.arena.failed |= scratch.failed
     if not problem.arena.failed:
         run_tasks(count_panel, work, problem.n_panels, n_threads)
@@ -173,11 +173,11 @@ cdef void count_cells(Transposition* work, bint pooled, Arena* scratch, int n_th
 
 cdef void choose_features(Problem* problem, const Preparation* how, double n_rows, Arena* scratch) noexcept nogil:
     cdef int64_t n_columns = problem.n_columns, index, cell, column
-    cdef double* presence = <double*>take_zeros(scratch, n_columns, sizeof(double))
-    cdef int32_t* last_subset = <int32_t*>take_zeros(scratch, n_columns, sizeof(int32_t))
-    cdef int32_t* n_subsets = <int32_t*>take_zeros(&problem.arena, n_columns, sizeof(int32_t))
+    cdef double* presence = <double*>allocate_zeros(scratch, n_columns, sizeof(double))
+    cdef int32_t* last_subset = <int32_t*>allocate_zeros(scratch, n_columns, sizeof(int32_t))
+    cdef int32_t* n_subsets = <int32_t*>allocate_zeros(&problem.arena, n_columns, sizeof(int32_t))
     cdef Panel* panel
-    problem.column_weight = <float*>take_zeros(&problem.arena, n_columns, sizeof(float))
+    problem.column_weight = <float*>allocate_zeros(&problem.arena, n_columns, sizeof(float))
     problem.arena.failed |= scratch.failed
     if problem.arena.failed:
         return
@@ -211,7 +211,7 @@ cdef Status fill_problem(Problem* problem, const Matrix* matrix, const Partition
     cdef Status status
     cdef bint pool_at_once = how.pooled and how.min_subsets <= 1
     n_threads = <int>clamp(n_stored // 20000, 1, n_threads)
-    problem.rows = take_runs(&problem.arena, matrix.n_rows, n_stored)
+    problem.rows = allocate_runs(&problem.arena, matrix.n_rows, n_stored)
     loading.problem, loading.matrix, loading.weights = problem, matrix, weights
     loading.task_rows = rows_per_task(matrix.n_rows, n_stored)
     loading.readers = open_readers(matrix, CANONICAL, n_threads)
@@ -223,7 +223,7 @@ cdef Status fill_problem(Problem* problem, const Matrix* matrix, const Partition
 
     keep_used_rows(problem, partition, weights)
     work.problem, work.soft = problem, partition != NULL and partition.shares != NULL
-    work.tallies = <Tally*>take_zeros(scratch, n_threads, sizeof(Tally))
+    work.tallies = <Tally*>allocate_zeros(scratch, n_threads, sizeof(Tally))
     if problem.arena.failed or scratch.failed:
         return NO_MEMORY
     count_cells(&work, pool_at_once, scratch, n_threads)
@@ -231,7 +231,7 @@ cdef Status fill_problem(Problem* problem, const Matrix* matrix, const Partition
         choose_features(problem, how, problem.n_rows, scratch)
     if how.pooled and not pool_at_once and not panels_failed(problem):
         count_cells(&work, True, scratch, n_threads)
-    work.block_of = <int32_t*>take(scratch, problem.n_features, sizeof(int32_t))
+    work.block_of = <int32_t*>allocate(scratch, problem.n_features, sizeof(int32_t))
     if scratch.failed or panels_failed(problem):
         return NO_MEMORY
     if problem.n_features == 0:
@@ -251,14 +251,14 @@ cdef Status fill_problem(Problem* problem, const Matrix* matrix, const Partition
 cdef void free_problem(Problem* problem) noexcept nogil:
     if problem != NULL:
         free_panels(problem)
-        empty_arena(&problem.arena)
+        free_arena(&problem.arena)
         free(problem)
 
 
 cdef Status prepare_problem(Problem** out, const Matrix* matrix, const Partition* partition,
                             const double* weights, const Preparation* how, int n_threads,
                             int64_t* bad_row) noexcept nogil:
-    cdef Arena scratch = Arena(NULL, False)
+    cdef Arena scratch = new_arena()
     cdef Status status = check_matrix(matrix, bad_row)
     out[0] = NULL
     if status != OK:
@@ -272,7 +272,7 @@ cdef Status prepare_problem(Problem** out, const Matrix* matrix, const Partition
     problem.n_subsets = 1 if partition == NULL else partition.n_subsets
     problem.log_idf, problem.pooled = how.log_idf, how.pooled
     status = fill_problem(problem, matrix, partition, weights, how, n_threads, bad_row, &scratch)
-    empty_arena(&scratch)
+    free_arena(&scratch)
     if status == OK:
         out[0] = problem
     else:

@@ -293,7 +293,7 @@ def scan(strings, bint lowercase, bint marks, bint want_places, bint ordered, in
     Unless `ordered`, the ids depend on the threads, and the lexicon may have spellings that no token has.
     """
     cdef Texts texts = Texts(strings)
-    cdef Arena arena = Arena(NULL, False)
+    cdef Arena arena = new_arena()
     cdef Scan work
     cdef int64_t n_pieces, count
     cdef int thread
@@ -304,11 +304,11 @@ def scan(strings, bint lowercase, bint marks, bint want_places, bint ordered, in
     work.texts, work.lowercase, work.marks = texts.texts, lowercase, marks
     work.tokens, work.bounds = <int32_t*>data_of(tokens), <int64_t*>data_of(bounds)
     work.places = <int64_t*>data_of(places) if want_places else NULL
-    work.pieces = <Piece*>take(&arena, (texts.n_characters + texts.n_texts) // PIECE_CHARACTERS + 1, sizeof(Piece))
-    work.scanners = <Scanner*>take_zeros(&arena, n_threads, sizeof(Scanner))
+    work.pieces = <Piece*>allocate(&arena, (texts.n_characters + texts.n_texts) // PIECE_CHARACTERS + 1, sizeof(Piece))
+    work.scanners = <Scanner*>allocate_zeros(&arena, n_threads, sizeof(Scanner))
     try:
         for thread in range(0 if arena.failed else n_threads):
-            work.scanners[thread].buffer = <uint8_t*>take(&arena, 4 * MAX_WORD + 2 * KEY_SLACK, 1)
+            work.scanners[thread].buffer = <uint8_t*>allocate(&arena, 4 * MAX_WORD + 2 * KEY_SLACK, 1)
             arena.failed |= not rehash(&work.scanners[thread].words, min(texts.n_characters // 8, 1 << 14))
         if arena.failed:
             raise MemoryError("not enough memory to scan these texts")
@@ -318,7 +318,7 @@ def scan(strings, bint lowercase, bint marks, bint want_places, bint ordered, in
     finally:
         for thread in range(n_threads if work.scanners != NULL else 0):
             free_interner(&work.scanners[thread].words)
-        empty_arena(&arena)
+        free_arena(&arena)
     tokens.resize(count, refcheck=False)
     if want_places:
         places.resize(count, refcheck=False)

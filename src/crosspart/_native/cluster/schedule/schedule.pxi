@@ -32,7 +32,7 @@ cdef Status open_schedule(Schedule* schedule, State* state, const Settings* sett
         return NO_MEMORY if state.arena.failed else OK
     schedule.settled = schedule.ramp = min(settings.ramp, 2 * settings.max_iter // 3)
     schedule.highest_beta = 1e5 if state.problem.pooled else 1e5 / settings.eta
-    schedule.last_table = <float*>take(&state.arena, state.problem.n_features * state.width, sizeof(float))
+    schedule.last_table = <float*>allocate(&state.arena, state.problem.n_features * state.width, sizeof(float))
     return open_sample(&schedule.sample, state)
 
 

@@ -66,7 +66,7 @@ cdef Status fit_problem(const Problem* problem, const Settings* settings, const 
         result.score = state.totals.score / problem.total_mass - export_centroids(&state, result.centroids)
         result.beta = state.beta
         result.n_distinct = state.k - count_spare(&state, schedule.census, NULL, problem.n_rows, 0.95)
-    empty_arena(&state.arena)
+    free_arena(&state.arena)
     return status
 
 
@@ -87,7 +87,7 @@ cdef Status step_centroids(const Problem* problem, const Settings* settings, con
         weigh_subsets(&state, settings, 1, False, False)
         update_centroids(&state)
         export_centroids(&state, centroids)
-    empty_arena(&state.arena)
+    free_arena(&state.arena)
     return status
 
 
@@ -103,7 +103,7 @@ cdef Status step_assign(const Problem* problem, const Centroids* centroids, doub
         score_rows(&state)
         assign_rows(&state)
         export_membership(&state, membership, labels)
-    empty_arena(&state.arena)
+    free_arena(&state.arena)
     return status
 
 

@@ -110,10 +110,10 @@ cdef int64_t lay_out_parts(ClassCounting* work, const int32_t* labels, Arena* ar
     cdef int64_t row, label, first = 0, size, n_parts = 0, parts, part
     cdef int64_t row_length = offset_of(work.matrix, n_rows) // max(n_rows, 1) + 8
     cdef int64_t part_size = max(16 * n_features, 200000)
-    cdef int64_t* ends = <int64_t*>take_zeros(arena, n_classes + 1, sizeof(int64_t))
+    cdef int64_t* ends = <int64_t*>allocate_zeros(arena, n_classes + 1, sizeof(int64_t))
     cdef Part* made
-    work.rows = <int32_t*>take(arena, n_rows, sizeof(int32_t))
-    work.parts = <Part*>take(arena, min(n_classes, n_rows) + n_rows * row_length // part_size, sizeof(Part))
+    work.rows = <int32_t*>allocate(arena, n_rows, sizeof(int32_t))
+    work.parts = <Part*>allocate(arena, min(n_classes, n_rows) + n_rows * row_length // part_size, sizeof(Part))
     if arena.failed:
         return 0
     for row in range(n_rows):
@@ -135,7 +135,7 @@ cdef int64_t lay_out_parts(ClassCounting* work, const int32_t* labels, Arena* ar
             made[0] = Part(<int32_t>label, first + size * part // parts, first + size * (part + 1) // parts,
                            NULL, NULL, part > 0 and out.sums != NULL)
             if made.spare:
-                made.sums = <double*>take_zeros(arena, n_features * (1 + (out.centres != NULL)), sizeof(double))
+                made.sums = <double*>allocate_zeros(arena, n_features * (1 + (out.centres != NULL)), sizeof(double))
                 made.coverage = made.sums + n_features if made.sums != NULL else NULL
             elif out.sums != NULL:
                 made.sums = out.sums + label * n_features
@@ -149,7 +149,7 @@ cdef Status count_classes(const Matrix* matrix, const Reading* reading, const in
                           int64_t* bad_row) noexcept nogil:
     """Add each row, times its weight, to its class. A negative label passes the row over."""
     cdef Status status = check_matrix(matrix, bad_row)
-    cdef Arena arena = Arena(NULL, False)
+    cdef Arena arena = new_arena()
     cdef ClassCounting work = ClassCounting(matrix, reading, weights, out, NULL, NULL, NULL)
     cdef int64_t n_parts, index, i, start
     if status != OK:
@@ -169,5 +169,5 @@ cdef Status count_classes(const Matrix* matrix, const Reading* reading, const in
                 out.sums[start + i] += work.parts[index].sums[i]
                 if out.centres != NULL:
                     out.coverage[start + i] += work.parts[index].coverage[i]
-    empty_arena(&arena)
+    free_arena(&arena)
     return status

@@ -29,7 +29,7 @@ cdef void lay_out_panels(Problem* problem, const Runs* members, int32_t n_subset
     cdef Panel* panel
     for subset in range(n_subsets):
         index += ceil_div(members.ends[subset] - members.starts[subset], PANEL_ROWS)
-    problem.panels = <Panel*>take_zeros(&problem.arena, index, sizeof(Panel))
+    problem.panels = <Panel*>allocate_zeros(&problem.arena, index, sizeof(Panel))
     if problem.arena.failed:
         return
     problem.n_panels, problem.carries, index = index, False, 0
@@ -53,7 +53,7 @@ cdef void lay_out_panels(Problem* problem, const Runs* members, int32_t n_subset
 cdef void free_panels(Problem* problem) noexcept nogil:
     cdef int64_t index
     for index in range(problem.n_panels):
-        empty_arena(&problem.panels[index].arena)
+        free_arena(&problem.panels[index].arena)
     problem.n_panels = 0
 
 
@@ -83,9 +83,9 @@ cdef void count_panel(void* job, int64_t index, int thread) noexcept nogil:
         if work.soft:
             for entry in range(rows.starts[row], rows.ends[row]):
                 tally.presence[rows.ids[entry]] += work.members.weights[member]
-    panel.feature = <int32_t*>take(&panel.arena, n_cells, sizeof(int32_t))
-    panel.length = <int32_t*>take(&panel.arena, n_cells, sizeof(int32_t))
-    panel.presence = <float*>take(&panel.arena, n_cells, sizeof(float))
+    panel.feature = <int32_t*>allocate(&panel.arena, n_cells, sizeof(int32_t))
+    panel.length = <int32_t*>allocate(&panel.arena, n_cells, sizeof(int32_t))
+    panel.presence = <float*>allocate(&panel.arena, n_cells, sizeof(float))
     if panel.arena.failed:
         return
     panel.n_cells = n_cells
@@ -119,7 +119,7 @@ cdef void cut_blocks(Problem* problem, int32_t* block_of) noexcept nogil:
         total += block_of[feature]
     problem.n_entries, problem.n_cells = n_entries, n_cells
     problem.n_blocks = clamp(min(total // BLOCK_COST, n_cells // (8 * problem.n_panels + 1)), 1, MAX_BLOCKS)
-    problem.block_starts = <int64_t*>take(&problem.arena, problem.n_blocks + 1, sizeof(int64_t))
+    problem.block_starts = <int64_t*>allocate(&problem.arena, problem.n_blocks + 1, sizeof(int64_t))
     if problem.arena.failed:
         return
     problem.block_starts[0] = 0
@@ -152,10 +152,10 @@ cdef void order_cells(const Transposition* work, Panel* panel) noexcept nogil:
     for place in range(n_classes):
         next_place[place + 1] += next_place[place]
     panel.n_cells = n_cells = next_place[n_classes]
-    panel.arena = Arena(NULL, False)
-    panel.block_starts = <int64_t*>take(&panel.arena, problem.n_blocks + n_cells + 2, sizeof(int64_t))
-    panel.feature = <int32_t*>take(&panel.arena, n_cells, sizeof(int32_t))
-    panel.presence = <float*>take(&panel.arena, 5 * n_cells, sizeof(float))
+    panel.arena = new_arena()
+    panel.block_starts = <int64_t*>allocate(&panel.arena, problem.n_blocks + n_cells + 2, sizeof(int64_t))
+    panel.feature = <int32_t*>allocate(&panel.arena, n_cells, sizeof(int32_t))
+    panel.presence = <float*>allocate(&panel.arena, 5 * n_cells, sizeof(float))
     if not panel.arena.failed:
         panel.mass, panel.gain = panel.presence + n_cells, panel.presence + 2 * n_cells
         panel.shrink, panel.share = panel.presence + 3 * n_cells, panel.presence + 4 * n_cells
@@ -174,7 +174,7 @@ cdef void order_cells(const Transposition* work, Panel* panel) noexcept nogil:
         panel.cells.starts[0] = 0
         for cell in range(n_cells):
             panel.cells.ends[cell] += panel.cells.starts[cell]
-    empty_arena(&counted.arena)
+    free_arena(&counted.arena)
 
 
 cdef void fill_panel(void* job, int64_t index, int thread) noexcept nogil:
@@ -190,7 +190,7 @@ cdef void fill_panel(void* job, int64_t index, int thread) noexcept nogil:
     if panel.arena.failed:
         return
     cdef int64_t n_entries = panel.cells.starts[panel.n_cells]
-    cdef int32_t* ids = <int32_t*>take(&panel.arena, 2 * n_entries, sizeof(int32_t))
+    cdef int32_t* ids = <int32_t*>allocate(&panel.arena, 2 * n_entries, sizeof(int32_t))
     cdef float* weights = <float*>(ids + n_entries)
     if ids == NULL:
         return
@@ -214,12 +214,12 @@ cdef void fill_panel(void* job, int64_t index, int thread) noexcept nogil:
 cdef void smooth_cells(Problem* problem, double smoothing, Arena* scratch) noexcept nogil:
     """Work out p(y) and each cell's constants. A subset's last cell for a feature speaks for them all."""
     cdef int64_t n_features = problem.n_features, first = 0, last, index, cell, feature
-    cdef double* mass = <double*>take_zeros(scratch, 3 * n_features, sizeof(double))
+    cdef double* mass = <double*>allocate_zeros(scratch, 3 * n_features, sizeof(double))
     cdef double* presence = mass + n_features
     cdef double* overall = mass + 2 * n_features
     cdef double shrink
     cdef Panel* panel
-    problem.feature_mass = <float*>take(&problem.arena, n_features, sizeof(float))
+    problem.feature_mass = <float*>allocate(&problem.arena, n_features, sizeof(float))
     if scratch.failed or problem.arena.failed:
         problem.arena.failed = True
         return

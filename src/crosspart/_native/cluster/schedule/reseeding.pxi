@@ -6,8 +6,8 @@ cdef struct Census:
 
 
 cdef Census open_census(State* state) noexcept nogil:
-    return Census(<float*>take(&state.arena, <int64_t>state.k * state.width, sizeof(float)),
-                  <uint8_t*>take(&state.arena, state.k, 1))
+    return Census(<float*>allocate(&state.arena, <int64_t>state.k * state.width, sizeof(float)),
+                  <uint8_t*>allocate(&state.arena, state.k, 1))
 
 
 cdef int count_spare(const State* state, Census census, const int32_t* rows, int64_t n_rows,

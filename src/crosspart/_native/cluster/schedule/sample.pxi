@@ -31,10 +31,10 @@ cdef Status open_sample(Sample* sample, State* state) noexcept nogil:
     cdef int64_t index, width = state.width
     sample.size = min(problem.n_rows, <int64_t>SAMPLE_ROWS)
     sample.n_probed = min(sample.size, <int64_t>ENTROPY_ROWS)
-    sample.rows = <int32_t*>take(arena, 2 * sample.size, sizeof(int32_t))
-    sample.probed_scores = <float*>take(
+    sample.rows = <int32_t*>allocate(arena, 2 * sample.size, sizeof(int32_t))
+    sample.probed_scores = <float*>allocate(
         arena, (sample.n_probed + state.k + problem.n_subsets) * width + ENTROPY_ROWS, sizeof(float))
-    sample.cluster_mass = <double*>take(arena, state.k + problem.n_subsets, sizeof(double))
+    sample.cluster_mass = <double*>allocate(arena, state.k + problem.n_subsets, sizeof(double))
     if arena.failed:
         return NO_MEMORY
     sample.labels, sample.subset_mass = sample.rows + sample.size, sample.cluster_mass + state.k

@@ -4,14 +4,14 @@ cdef Status adopt_cells(Problem* problem, int64_t n_cells, const int32_t* subset
                         const float* presence, const float* mass, const double* subset_mass,
                         double smoothing) noexcept nogil:
     """Replace the problem's own cells, which come sorted by subset, with those of the whole matrix."""
-    cdef Arena scratch = Arena(NULL, False)
+    cdef Arena scratch = new_arena()
     cdef Transposition work
     cdef Panel* panel = NULL
     cdef int64_t cell, index
     free_panels(problem)
-    problem.panels = <Panel*>take_zeros(&problem.arena, problem.n_subsets, sizeof(Panel))
-    work.problem, work.block_of = problem, <int32_t*>take(&scratch, problem.n_features, sizeof(int32_t))
-    cdef int32_t* lengths = <int32_t*>take_zeros(&scratch, n_cells, sizeof(int32_t))
+    problem.panels = <Panel*>allocate_zeros(&problem.arena, problem.n_subsets, sizeof(Panel))
+    work.problem, work.block_of = problem, <int32_t*>allocate(&scratch, problem.n_features, sizeof(int32_t))
+    cdef int32_t* lengths = <int32_t*>allocate_zeros(&scratch, n_cells, sizeof(int32_t))
     problem.arena.failed |= scratch.failed
     if not problem.arena.failed:
         for cell in range(n_cells):
@@ -31,7 +31,7 @@ cdef Status adopt_cells(Problem* problem, int64_t n_cells, const int32_t* subset
         order_cells(&work, problem.panels + index)
     if not panels_failed(problem):
         smooth_cells(problem, smoothing, &scratch)
-    empty_arena(&scratch)
+    free_arena(&scratch)
     return NO_MEMORY if panels_failed(problem) else OK
 
 
