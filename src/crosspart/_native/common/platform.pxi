@@ -1,25 +1,48 @@
-# Memory and threads, shared by every compiled module.
+# Threads, memory and integer helpers, shared by every compiled module.
+#
+# Throughout `_native`, an argument that is a pointer or a view is marked IN (only
+# read), OUT (only written), IN/OUT (both) or SCRATCH (overwritten, and of no use to
+# the caller). An array's shape follows in brackets. Tables are in row-major order.
+#
+# Needs: nothing
+# Provides: OPENMP_VERSION, CROSSPART_BOUNDSCHECK, CACHE_LINE, openmp_max_threads,
+#     aligned_new, aligned_delete, lowest_bit, prefetch, cpu_has_avx2, Task, run_tasks,
+#     Arena, new_arena, allocate, allocate_zeros, free_arena, ceil_div, clamp, scramble
 
 from cython.parallel cimport prange, threadid
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport (
+    int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
+)
 from libc.stdlib cimport calloc, free, malloc, realloc
 from libc.string cimport memcmp, memcpy, memmove, memset
 
 cdef extern from "primitives.h" nogil:
-    const int OPENMP_VERSION
-    const int CROSSPART_BOUNDSCHECK
+    const int OPENMP_VERSION  # 0 in a build without OpenMP
+    const int CROSSPART_BOUNDSCHECK  # set by setup.py
+    enum:
+        CACHE_LINE  # bytes
     int openmp_max_threads()
-    void* aligned_new(size_t size)
+    void* aligned_new(size_t size)  # starts at a cache line; NULL if memory is short
     void aligned_delete(void* block)
-    int lowest_bit(uint64_t word)
-    void prefetch(const void* address)
+    int lowest_bit(uint64_t word)  # the position of the lowest 1; word must not be 0
+    void prefetch(const void* address)  # only a hint, so any address is safe
     bint cpu_has_avx2()
 
+# One piece of a parallel job. `job` points to a struct that all the tasks share,
+# `index` says which piece this is, and `thread` says whose scratch space to use.
 ctypedef void (*Task)(void* job, int64_t index, int thread) noexcept nogil
 
 
-cdef void run_tasks(Task task, void* job, int64_t n_tasks, int n_threads) noexcept nogil:
-    """The only parallel loop. Tasks write to places of their own, so threads cannot change a result."""
+cdef void run_tasks(
+    Task task,
+    void* job,  # IN/OUT  handed to every task
+    int64_t n_tasks,
+    int n_threads,
+) noexcept nogil:
+    """Call `task` once for each index below `n_tasks`. This is the only parallel loop.
+
+    Tasks write to places of their own, so threads cannot change a result.
+    """
     cdef int64_t index
     if n_threads > n_tasks:
         n_threads = <int>n_tasks
@@ -32,33 +55,54 @@ cdef void run_tasks(Task task, void* job, int64_t n_tasks, int n_threads) noexce
 
 
 cdef struct Arena:
-    # Blocks that are freed together. Each starts with a link to the one before.
-    void* newest
-    bint failed
+    # Arrays that are freed together. Allocate several, and then test `failed` once.
+    # A struct of zeros is an empty arena. Only one thread may use an arena at a time.
+    #
+    # Each array has a block of its own, so that a sanitizer sees where it ends. The
+    # block's first cache line holds a link to the block that was allocated before it.
+    void* newest  # the last block, or NULL
+    bint failed  # some allocation returned NULL
 
 
 cdef inline Arena new_arena() noexcept nogil:
-    return Arena(NULL, False)
+    """Return an arena that holds nothing."""
+    return Arena(newest=NULL, failed=False)
 
 
-cdef void* allocate(Arena* arena, int64_t count, size_t size) noexcept nogil:
-    cdef char* block = <char*>aligned_new(count * size + 64)
+cdef void* allocate(
+    Arena* arena,  # IN/OUT
+    int64_t count,
+    size_t size,
+) noexcept nogil:
+    """Return room for `count` items of `size` bytes, starting at a cache line.
+
+    If memory is short, set `arena.failed` and return NULL.
+    """
+    cdef char* block = <char*>aligned_new(CACHE_LINE + count * size)
     if block == NULL:
         arena.failed = True
         return NULL
     (<void**>block)[0] = arena.newest
     arena.newest = block
-    return block + 64
+    return block + CACHE_LINE
 
 
-cdef void* allocate_zeros(Arena* arena, int64_t count, size_t size) noexcept nogil:
-    cdef void* block = allocate(arena, count, size)
-    if block != NULL:
-        memset(block, 0, count * size)
-    return block
+cdef void* allocate_zeros(
+    Arena* arena,  # IN/OUT
+    int64_t count,
+    size_t size,
+) noexcept nogil:
+    """Like `allocate`, with every byte set to zero."""
+    cdef void* array = allocate(arena, count, size)
+    if array != NULL:
+        memset(array, 0, count * size)
+    return array
 
 
-cdef void free_arena(Arena* arena) noexcept nogil:
+cdef void free_arena(
+    Arena* arena,  # IN/OUT
+) noexcept nogil:
+    """Free every array of the arena. It is safe to do so twice."""
     cdef void* block
     while arena.newest != NULL:
         block = arena.newest
@@ -67,15 +111,22 @@ cdef void free_arena(Arena* arena) noexcept nogil:
 
 
 cdef inline int64_t ceil_div(int64_t a, int64_t b) noexcept nogil:
+    """Return a / b rounded up, for a >= 0 and b > 0."""
     return (a + b - 1) // b
 
 
-cdef inline int64_t clamp(int64_t value, int64_t lowest, int64_t highest) noexcept nogil:
+cdef inline int64_t clamp(
+    int64_t value, int64_t lowest, int64_t highest
+) noexcept nogil:
+    """Bring `value` within the bounds. If they cross, `lowest` wins."""
     return max(lowest, min(value, highest))
 
 
 cdef inline uint64_t scramble(uint64_t x) noexcept nogil:
-    """Spread the bits of x. Random numbers are made from counters, so any thread can make any of them."""
+    """Spread the bits of x, with the output function of the SplitMix64 generator.
+
+    Random numbers are made from counters, so any thread can make any of them.
+    """
     x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9ULL
     x = (x ^ (x >> 27)) * 0x94D049BB133111EBULL
     return x ^ (x >> 31)

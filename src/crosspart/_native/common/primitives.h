@@ -165,6 +165,8 @@ PRIMITIVE lanes f_log(lanes x) {
 #include <sys/mman.h>
 #endif
 
+#define CACHE_LINE 64
+
 /* Cache-line-aligned memory. Large blocks ask for huge pages, which spares the gathers most TLB misses. */
 static inline void *aligned_new(size_t bytes) {
 #ifdef _WIN32
