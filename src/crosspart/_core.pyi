@@ -111,7 +111,15 @@ def predict(
     n_threads: int,
 ) -> None: ...
 def sampled_ranks(n_rows: int) -> list[int]: ...
-def fill_idf(n_rows: float, rows_with_feature: _F64, out: _F32) -> None: ...
+def fill_idf(n_rows: float, rows_with_feature: _F64, out: _F64) -> None: ...
+def weigh_columns(
+    n_rows: float,
+    rows_with_feature: _F64,
+    n_subsets: _I32,
+    min_subsets: int,
+    log_idf: bool,
+    out: _F32,
+) -> None: ...
 def take_cells(
     prepared: PreparedMatrix,
     subset: _I32,

@@ -110,12 +110,11 @@ class Rows:
 def choose_columns(surveys: Sequence[Survey], needed: int, log_idf: bool) -> NDArray[np.float32]:
     """The column weights that `prepare` would give the whole matrix."""
     presence = sum((survey.presence for survey in surveys[1:]), surveys[0].presence)
-    weights = np.ones(presence.shape[1], np.float32)
-    if log_idf:
-        _core.fill_idf(
-            sum(int(survey.used.sum()) for survey in surveys), presence.sum(axis=0), weights
-        )
-    return weights * (np.bincount(presence.indices, minlength=len(weights)) >= needed)
+    n_rows = sum(int(survey.used.sum()) for survey in surveys)
+    n_subsets = np.bincount(presence.indices, minlength=presence.shape[1]).astype(np.int32)
+    weights = np.empty(presence.shape[1], np.float32)
+    _core.weigh_columns(n_rows, presence.sum(axis=0), n_subsets, needed, log_idf, weights)
+    return weights
 
 
 class Shard:

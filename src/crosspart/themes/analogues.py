@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from crosspart import _core
 from crosspart._scan import rank_shared_words
 from crosspart.themes.elements import Elements
 
@@ -25,9 +26,9 @@ class AnalogueIndex:
     def __init__(self, elements: Elements) -> None:
         self.elements = elements
         counts, subset_of = elements.counts, elements.subset_of
-        self.idf = 1 + np.log(
-            (1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=counts.shape[1]))
-        )
+        rows_with_feature = np.bincount(counts.indices, minlength=counts.shape[1])
+        self.idf = np.empty(counts.shape[1])
+        _core.fill_idf(counts.shape[0], rows_with_feature.astype(np.float64), self.idf)
         self.rows = self.weigh(counts)
         self.members = [
             np.flatnonzero(subset_of == subset) for subset in range(len(elements.subsets))

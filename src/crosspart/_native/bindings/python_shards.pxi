@@ -6,11 +6,27 @@ def sampled_ranks(int64_t n_rows):
     return [sampled_row(index, size, n_rows) for index in range(size)]
 
 
-def fill_idf(double n_rows, const double[::1] rows_with_feature not None, float[::1] out not None):
+def fill_idf(double n_rows, const double[::1] rows_with_feature not None, double[::1] out not None):
     cdef int64_t column
     require(out.shape[0] == rows_with_feature.shape[0], "out")
     for column in range(out.shape[0]):
         out[column] = idf(n_rows, rows_with_feature[column])
+
+
+def weigh_columns(
+    double n_rows,
+    const double[::1] rows_with_feature not None,
+    const int32_t[::1] n_subsets not None,
+    int min_subsets,
+    bint log_idf,
+    float[::1] out not None,
+):
+    cdef int64_t column
+    require(out.shape[0] == rows_with_feature.shape[0] == n_subsets.shape[0], "out")
+    for column in range(out.shape[0]):
+        out[column] = weigh_column(
+            n_rows, rows_with_feature[column], n_subsets[column], min_subsets, log_idf
+        )
 
 
 def take_cells(PreparedMatrix prepared not None, const int32_t[::1] subset not None, const int32_t[::1] column not None,

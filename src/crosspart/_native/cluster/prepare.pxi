@@ -192,8 +192,9 @@ cdef void choose_features(Problem* problem, const Preparation* how, double n_row
     for column in range(n_columns):
         if how.column_weights != NULL:
             problem.column_weight[column] = how.column_weights[column]
-        elif n_subsets[column] >= max(how.min_subsets, 1):
-            problem.column_weight[column] = idf(n_rows, presence[column]) if how.log_idf else 1
+        else:
+            problem.column_weight[column] = weigh_column(
+                n_rows, presence[column], n_subsets[column], how.min_subsets, how.log_idf)
         problem.feature_of[column] = <int32_t>problem.n_features if problem.column_weight[column] > 0 else -1
         problem.n_features += problem.column_weight[column] > 0
 

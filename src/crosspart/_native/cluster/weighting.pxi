@@ -60,5 +60,17 @@ cdef inline int64_t weigh_row(const Vocabulary* vocabulary, const int32_t* colum
     return kept
 
 
-cdef inline float idf(double n_rows, double rows_with_feature) noexcept nogil:
-    return <float>(1 + log((1 + n_rows) / (1 + rows_with_feature)))
+cdef inline double idf(double n_rows, double rows_with_feature) noexcept nogil:
+    return 1 + log((1 + n_rows) / (1 + rows_with_feature))
+
+
+cdef inline float weigh_column(
+    double n_rows,
+    double rows_with_feature,
+    int32_t n_subsets,
+    int32_t min_subsets,
+    bint log_idf,
+) noexcept nogil:
+    if n_subsets < max(min_subsets, 1):
+        return 0
+    return <float>idf(n_rows, rows_with_feature) if log_idf else 1
