@@ -30,8 +30,10 @@ class Columns(NamedTuple):
             )
 
     def to_fields(self) -> Fields:
+        """Return the saved fields, which a model puts among its own."""
         return {"n_columns": self.n_columns, "column_names": self.names}
 
     @classmethod
     def from_fields(cls, fields: Fields) -> Self:
+        """Rebuild from a model's saved fields."""
         return cls(fields["n_columns"], fields["column_names"])

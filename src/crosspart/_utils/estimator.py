@@ -26,7 +26,8 @@ def _parameter_names(estimator_class: type) -> tuple[str, ...]:
 
 def parameters_of(estimator: BaseEstimator) -> Fields:
     """Return what `get_params` would, without inspecting the signature again for each small fit."""
-    return {name: getattr(estimator, name) for name in _parameter_names(type(estimator))}
+    estimator_class: type = type(estimator)
+    return {name: getattr(estimator, name) for name in _parameter_names(estimator_class)}
 
 
 class Estimator(BaseEstimator):

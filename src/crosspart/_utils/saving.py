@@ -19,3 +19,4 @@ class Saved(NamedTuple):
     kind: str  # the name of the public class
     parameters: Fields  # what the user chose
     fitted: Fields  # what was learnt
+    attributes: Fields | None = None  # any that the user set on an estimator; storage fills it

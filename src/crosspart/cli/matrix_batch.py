@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from crosspart import __version__
-from crosspart._utils.labels import Subsets, as_subsets
+from crosspart._utils.subsets import Subsets, as_subsets
 from crosspart._utils.pool import map_in_order
 from crosspart.cli.terminal import explain
 from crosspart.cluster import models, sharing

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from crosspart import kernels
 from crosspart._utils import checks
 from crosspart._utils.extras import import_extra
-from crosspart._utils.labels import as_subsets
+from crosspart._utils.subsets import as_subsets
 from crosspart.base import Model, draw_seed, warn_of_convergence
 from crosspart.cluster import sharing
 from crosspart.kernels.clustering import Progress
@@ -178,7 +178,7 @@ class Clusterer(Model):
         matrix = self._query(X)
         side = None
         if subsets is not None and self._centroids.side is not None:
-            side = as_subsets(subsets, matrix.shape[0]).among(self.subsets_)
+            side = as_subsets(subsets, matrix.shape[0]).recoded(self.subsets_)
         return kernels.predict(
             matrix,
             self._vocabulary,

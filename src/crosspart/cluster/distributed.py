@@ -12,7 +12,7 @@ import numpy as np
 from distributed import get_client, get_worker
 
 from crosspart import _core, kernels
-from crosspart._utils.labels import as_subsets
+from crosspart._utils.subsets import as_subsets
 from crosspart._utils.matrix import check_shape
 from crosspart._utils.pool import QUEUED_PER_THREAD
 from crosspart.kernels.clustering import as_membership

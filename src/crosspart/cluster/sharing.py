@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crosspart._utils.labels import Subsets
+from crosspart._utils.subsets import Subsets
 
 PRESENCE_THRESHOLD = 0.2
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from crosspart import _core
 from crosspart._utils import checks
-from crosspart._utils.labels import Subsets
+from crosspart._utils.subsets import Subsets
 from crosspart._utils.matrix import aligned_table, as_matrix, output, refusal
 from crosspart._utils.threads import thread_count, worker
 from crosspart.kernels.problem import Problem, Vocabulary

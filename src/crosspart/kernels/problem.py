@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from crosspart import _core
 from crosspart._utils import checks
-from crosspart._utils.labels import Subsets, as_subsets
+from crosspart._utils.subsets import Subsets, as_subsets
 from crosspart._utils.matrix import as_matrix, as_weights, refusal
 from crosspart._utils.threads import thread_count
 

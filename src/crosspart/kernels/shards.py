@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from crosspart import _core
-from crosspart._utils.labels import Subsets
+from crosspart._utils.subsets import Subsets
 from crosspart._utils.matrix import to_csr
 from crosspart.kernels.bayes import Reading, class_counts
 from crosspart.kernels.clustering import Centroids, Fit, Progress, Settings

@@ -9,6 +9,9 @@ from crosspart.report.themes import lay_out_hierarchy
 from crosspart.themes import Themes
 
 
+__all__ = ["plot_hierarchy", "plot_sharing", "plot_stability"]
+
+
 def _axes(ax: Any) -> Any:
     return (
         ax
