@@ -18,6 +18,7 @@ from crosspart.text import (
     split_chunks,
     tokenize,
 )
+from crosspart.text.tokens import replace_words
 
 
 @pytest.mark.parametrize(
@@ -206,3 +207,28 @@ def test_new_texts_are_counted_alike_in_any_number(n_texts):
     expected[[vectorizer.vocabulary_[word] for word in (words[7], "résumé", words[9])]] = 2, 2, 1
     assert_array_equal(counts.toarray(), [expected] * n_texts)
     assert vectorizer.transform([""] * n_texts).nnz == 0 < counts.nnz
+
+
+@pytest.mark.parametrize(
+    ("text", "marked"),
+    [
+        ("", ""),
+        (" Don’t, 'say'\r\nÉTÉ2.", " <Don’t>, '<say>'\r\n<ÉTÉ2>."),
+        ("\u200fكت\u061cاب\u200f، كتـابـ ــ", "\u200f<كت\u061cاب>\u200f، <كتـابـ> ــ"),
+        ("ﬁne_ 我好 \U0001d400b\ud800", "<ﬁne>_ <我><好> <\U0001d400b>\ud800"),
+    ],
+)
+def test_words_are_replaced_as_they_are_written(text, marked):
+    assert replace_words([text, text], "<{}>".format) == [marked, marked]
+
+
+def test_each_distinct_word_of_long_texts_is_respelled_once():
+    asked = []
+
+    def respell(word):
+        asked.append(word)
+        return word[::-1]
+
+    texts = ["The cat; the  cat.\n" * 30_000, "", "cat"]
+    assert replace_words(iter(texts), respell) == ["ehT tac; eht  tac.\n" * 30_000, "", "tac"]
+    assert asked == ["The", "cat", "the"]

@@ -55,6 +55,7 @@ def scan(
     ordered: bool,
     n_threads: int,
 ) -> tuple[_I32, _I64, _I64 | None, Lexicon]: ...
+def find_word_spans(strings: Sequence[str], n_threads: int) -> tuple[_I64, _I64]: ...
 def count_words(
     tokens: _I32,
     starts: _I64,

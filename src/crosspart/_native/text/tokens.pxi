@@ -39,6 +39,7 @@ cdef struct Scan:
     Scanner* scanners
     int32_t* tokens
     int64_t* places       # NULL, or where each token starts in its text
+    int64_t* end_places   # NULL, or where each word ends
     int64_t* bounds       # each text's first token
     bint lowercase
     bint marks
@@ -114,6 +115,11 @@ cdef int64_t scan_stretch(const Scan* scan, Scanner* scanner, const unit* text, 
                 return -1
             if scan.places != NULL:
                 scan.places[count] = start
+                if scan.end_places != NULL:
+                    limit = place
+                    while traits_of(text[limit - 1]) & (IGNORED | TATWEEL) == IGNORED:
+                        limit -= 1
+                    scan.end_places[count] = limit
             tokens[count] = intern(&scanner.words, buffer, out - buffer) | flags
             count, flags, line_ends = count + 1, 0, 0
             place += place < end and text[place] == 32
@@ -196,6 +202,8 @@ cdef int64_t close_up(Scan* scan, Piece* piece, int64_t count) noexcept nogil:
     memmove(scan.tokens + count, scan.tokens + piece.first_token, piece.n_tokens * sizeof(int32_t))
     if scan.places != NULL:
         memmove(scan.places + count, scan.places + piece.first_token, piece.n_tokens * sizeof(int64_t))
+    if scan.end_places != NULL:
+        memmove(scan.end_places + count, scan.end_places + piece.first_token, piece.n_tokens * sizeof(int64_t))
     for number in range(piece.first_text + (piece.first_place > 0), piece.last_text + 1):
         scan.bounds[number] += count
     piece.first_token = count
@@ -292,7 +300,19 @@ def scan(strings, bint lowercase, bint marks, bint want_places, bint ordered, in
 
     Unless `ordered`, the ids depend on the threads, and the lexicon may have spellings that no token has.
     """
+    return scan_texts(Texts(strings), lowercase, marks, want_places, NULL, ordered, n_threads)
+
+
+def find_word_spans(strings, int n_threads):
+    """Return where each word starts and ends in its text, and each text's bounds among the words."""
     cdef Texts texts = Texts(strings)
+    ends = np.empty(texts.n_characters + 1, INT64)
+    _, bounds, starts, _ = scan_texts(texts, False, False, True, <int64_t*>data_of(ends), False, n_threads)
+    return np.column_stack([starts, ends[:len(starts)]]), bounds
+
+
+cdef tuple scan_texts(Texts texts, bint lowercase, bint marks, bint want_places, int64_t* end_places, bint ordered,
+                      int n_threads):
     cdef Arena arena = new_arena()
     cdef Scan work
     cdef int64_t n_pieces, count
@@ -304,6 +324,7 @@ def scan(strings, bint lowercase, bint marks, bint want_places, bint ordered, in
     work.texts, work.lowercase, work.marks = texts.texts, lowercase, marks
     work.tokens, work.bounds = <int32_t*>data_of(tokens), <int64_t*>data_of(bounds)
     work.places = <int64_t*>data_of(places) if want_places else NULL
+    work.end_places = end_places
     work.pieces = <Piece*>allocate(&arena, (texts.n_characters + texts.n_texts) // PIECE_CHARACTERS + 1, sizeof(Piece))
     work.scanners = <Scanner*>allocate_zeros(&arena, n_threads, sizeof(Scanner))
     try:
