@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 from scipy.special import softmax
+from sklearn.base import clone
 
 from crosspart import naive_bayes as nb
 
@@ -151,11 +152,11 @@ def test_any_batching_or_merging_gives_the_model_of_fit(model, seed, n_batches):
             {"subsets": subsets[rows]} if isinstance(model, nb.GeometricNB) else {}
         )
 
-    expected = model._unfitted().fit(X, y, **arguments(slice(None))).predict_joint_log_proba(X)
-    streamed, shards = model._unfitted(), []
+    expected = clone(model).fit(X, y, **arguments(slice(None))).predict_joint_log_proba(X)
+    streamed, shards = clone(model), []
     for rows in np.array_split(np.random.default_rng(seed).permutation(40), n_batches):
         streamed.partial_fit(X[rows], y[rows], **arguments(rows))
-        shards.append(model._unfitted().fit(X[rows], y[rows], **arguments(rows)))
+        shards.append(clone(model).fit(X[rows], y[rows], **arguments(rows)))
     assert_allclose(streamed.predict_joint_log_proba(X), expected, atol=1e-9)
     assert_allclose(shards[0].merge(*shards[1:]).predict_joint_log_proba(X), expected, atol=1e-9)
 
@@ -163,7 +164,7 @@ def test_any_batching_or_merging_gives_the_model_of_fit(model, seed, n_batches):
 @pytest.mark.parametrize("model", MODELS)
 def test_contributions_add_up_and_a_refused_batch_changes_nothing(model):
     X, y, _ = case()
-    model = model._unfitted().fit(X, y)
+    model = clone(model).fit(X, y)
     joint = model.predict_joint_log_proba(X)
     assert_allclose(model.contributions(X[:1]).sum(axis=1) + model.class_log_prior_, joint[0])
     for refit in model.partial_fit, model.fit:
@@ -264,7 +265,7 @@ def test_one_long_label_does_not_widen_the_others():
 )
 def test_dense_rows_of_mostly_zeros_score_as_sparse_ones(build, model):
     X, y = np.random.default_rng(0).poisson(0.05, (300, 200)), np.arange(300) % 25
-    model = model._unfitted().fit(X, y)
+    model = clone(model).fit(X, y)
     assert_allclose(
         model.predict_joint_log_proba(X),
         model.predict_joint_log_proba(sparse.csr_array(X)),

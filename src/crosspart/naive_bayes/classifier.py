@@ -1,329 +1,369 @@
-"""What all the naive Bayes models do alike: labels, priors, batches, merging and prediction."""
+"""What the naive Bayes estimators share: scikit-learn's interface over a `BayesModel`."""
 
-import warnings
+from collections.abc import Sequence
 from copy import copy, deepcopy
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import ClassVar, Generic, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 
-from crosspart._utils.labels import encode_labels
-from crosspart._utils.matrix import MatrixView, as_matrix, as_scipy, as_weights
-from crosspart.base import Model
-from crosspart.kernels.bayes import (
-    Answer,
-    Floats,
-    Likelihood,
-    check_rows,
-    check_table_size,
-    class_scores,
-)
-from crosspart.naive_bayes.distributed import fit_shards
-from crosspart.naive_bayes.events import Batch, Events, Poisson, spread
-
-
-@dataclass(eq=False)
-class Derived:
-    """Tables made from the counts when first wanted, so that a small batch costs only its own counts."""
-
-    likelihoods: list[Likelihood] | None = None
-    log_probability: Floats | None = None
-    of_categories: Likelihood | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Derived, ()
+from crosspart._utils.columns import Columns
+from crosspart._utils.estimator import MatrixEstimator, parameters_of
+from crosspart._utils.matrix import as_matrix
+from crosspart._utils.saving import Saved
+from crosspart._utils.sklearn_bases import ClassifierMixin
+from crosspart._utils.types import Array, Fields, Floats, LabelsLike, MatrixLike
+from crosspart.kernels.bayes import Answer
+from crosspart.naive_bayes.classes import PriorRule
+from crosspart.naive_bayes.distributed import check_blocks, fit_blocks, is_dask_array
+from crosspart.naive_bayes.model import BayesModel, Events
+from crosspart.naive_bayes.rows import NO_METADATA, RowMetadata, Table
 
 
-def read_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
-    if y is None:
-        raise ValueError("this classifier requires y to be passed, but the target y is None")
-    if not isinstance(y, list | tuple) or (len(y) and np.ndim(y[0])):
-        y = np.asarray(y)
-        if y.ndim == 2 and y.shape[1] == 1:
-            from sklearn.exceptions import DataConversionWarning
+class NaiveBayes(ClassifierMixin, MatrixEstimator, Generic[Events]):
+    """The base of the naive Bayes estimators.
 
-            message = "A column-vector y was passed when a 1d array was expected. Please change the shape of y"
-            warnings.warn(message, DataConversionWarning, stacklevel=4)
-            y = y[:, 0]
-    classes, labels = encode_labels(y, "y")
-    if len(labels) != n_rows:
-        raise ValueError(
-            f"Found input variables with inconsistent numbers of samples: [{n_rows}, {len(labels)}]"
-        )
-    if classes.dtype == object and not isinstance(classes[0], str):
-        classes = np.array(classes.tolist())
-    if classes.dtype.kind in "cf" and not (
-        np.isfinite(classes).all() and (classes == classes.real.round()).all()
-    ):
-        raise ValueError(
-            "Unknown label type: continuous. y must hold classes, not measurements or infinity"
-        )
-    return classes, labels
+    A subclass turns its parameters into event models and a prior. One whose event models read
+    `RowMetadata` overrides the public methods to take it.
+    """
 
+    _takes_negatives: ClassVar[bool] = False
+    _suits_measurements: ClassVar[bool] = False  # if so, scikit-learn's checks expect accuracy
 
-def places_among(names: NDArray[Any], known: NDArray[Any]) -> NDArray[np.int32]:
-    place_of = {name: place for place, name in enumerate(known.tolist())}
-    return np.array([place_of.get(name, -1) for name in names.tolist()], np.int32)
-
-
-class NaiveBayes(Model):
     n_threads: int | None
-    classes_: NDArray[Any]
-    class_count_: Floats
-    _events: list[Any]
-    _closed: bool  # the classes were declared, so no new ones are taken
+    _model: BayesModel[Events]
 
-    def _new_events(self, X: Any, n_columns: int) -> list[Any]:
+    # What a subclass defines.
+
+    def _event_models(self, n_columns: int) -> Sequence[Events]:
+        """Check the present parameters, and return unfitted event models that have them."""
         raise NotImplementedError
 
-    def _given_prior(self, n_classes: int) -> Floats | None:
-        """The prior that the parameters fix, or None to use the classes' shares."""
-        given = getattr(self, "class_prior", None)
-        if given is None:
-            return None if getattr(self, "fit_prior", True) else np.full(n_classes, 1 / n_classes)
-        return checked_prior(given, n_classes)
+    def _prior_rule(self) -> PriorRule:
+        raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        return self._learn(X, y, sample_weight, None, anew=True)
+    # What a subclass may change.
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Add a batch; any batching gives the model of `fit`. Without `classes`, new ones are taken as they come."""
-        return self._learn(X, y, sample_weight, classes, anew=not self.__sklearn_is_fitted__())
+    def _first_event_models(self, table: Table) -> Sequence[Events]:
+        """Return the event models for a fit from scratch, when the input may have a say in them."""
+        return self._event_models(table.shape[1])
 
-    def _read(self, X: Any, anew: bool) -> tuple[MatrixView, Any]:
-        """The numbers of X, and its categorical columns if the model has any."""
-        return as_matrix(X) if anew else self._query(X), None
+    def _as_table(self, X: MatrixLike) -> Table:
+        """Return X in a form that has a checked shape, and that `BayesModel` reads."""
+        return as_matrix(X)
 
-    def _head_start(self, categories: Any) -> Floats | None:
-        """The log-likelihood of the categorical columns."""
-        return None
+    def _merge_conditions(self) -> Fields:
+        """Return what two models must have in common to be merged."""
+        conditions = parameters_of(self)
+        conditions.pop("n_threads", None)
+        conditions["n_features_in_"] = self.n_features_in_
+        conditions["feature_names_in_"] = self._columns().names
+        return conditions
+
+    # Fitting.
+
+    def fit(self, X: MatrixLike, y: LabelsLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from labelled rows, forgetting any earlier ones.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or Dask array of shape (n_rows, n_features)
+            The training rows. A Dask array must be in blocks of whole rows.
+        y : array-like of shape (n_rows,)
+            The class of each row.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How many times each row counts. By default, once.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        return self._learn(X, y, sample_weight, anew=True)
+
+    def partial_fit(
+        self,
+        X: MatrixLike,
+        y: LabelsLike,
+        classes: LabelsLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from one more batch of rows.
+
+        Any batching gives the model of one `fit`. A batch that is refused leaves the model as it
+        was.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or Dask array of shape (n_rows, n_features)
+            The batch.
+        y : array-like of shape (n_rows,)
+            The class of each row.
+        classes : array-like of shape (n_classes,), default=None
+            All the classes that there will be. If the first call lists them, any other class is
+            refused; if not, new classes are taken as they come.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How many times each row counts. By default, once.
+
+        Returns
+        -------
+        self
+            The updated model.
+        """
+        return self._learn(X, y, sample_weight, classes=classes)
 
     def _learn(
-        self, X: Any, y: Any, sample_weight: Any, classes: Any, anew: bool, **by_row: Any
+        self,
+        X: Table,
+        y: LabelsLike,
+        sample_weight: ArrayLike | None,
+        *,
+        anew: bool = False,
+        classes: LabelsLike | None = None,
+        metadata: RowMetadata = NO_METADATA,
     ) -> Self:
-        if hasattr(X, "__dask_graph__"):
-            fitted = fit_shards(self, X, y, sample_weight, classes, by_row)
-            fitted._closed = classes is not None
-            vars(self).update(vars(fitted if anew else self.merge(fitted)))
+        """Fit from scratch if `anew` or if there is no fit yet, and otherwise add a batch."""
+        anew = anew or not self.__sklearn_is_fitted__()
+        if is_dask_array(X):
+            model = self._fit_blocks(X, y, sample_weight, classes, metadata)
+            if anew:
+                return self._adopt(model, Columns(X.shape[1]))
+            batch: Self = copy(self)
+            self._absorb(batch._adopt(model, Columns(X.shape[1])))
             return self
-        # A refused batch must leave the model as it was: work on a stand-in, or else check first.
-        model = self._unfitted() if anew else self
-        matrix, categories = model._read(X, anew)
-        n_rows, n_columns = matrix.shape
-        seen, labels = read_classes(y, n_rows)
-        weights = as_weights(sample_weight, n_rows)
-        if anew and classes is None and weights is not None and not weights.any():
-            raise ValueError("sample_weight must contain at least one non-zero weight")
-        known = model._classes_with(seen, classes, anew)
-        check_table_size(len(known), n_columns)
-        labels = labels if known is seen else places_among(seen, known)[labels]
-        sizes = np.bincount(labels, weights, len(known)).astype(np.float64)
-        exposure = as_weights(by_row.get("exposure"), n_rows, "exposure")
-        batch = Batch(
-            matrix,
-            labels,
-            len(known),
-            weights,
-            sizes,
-            exposure,
-            by_row.get("subsets"),
-            categories,
-            self.n_threads,
-        )
-        prior = self._given_prior(len(known))
         if anew:
-            model.classes_, model.class_count_, model._closed = (
-                known,
-                np.zeros(len(known)),
-                classes is not None,
+            table = self._as_table(X)
+            model = BayesModel.fit(
+                table,
+                y,
+                self._first_event_models(table),
+                sample_weight=sample_weight,
+                metadata=metadata,
+                classes=classes,
+                prior=self._prior_rule(),
+                n_threads=self.n_threads,
             )
-            model._events = model._new_events(X, n_columns)
-        else:
-            asked = self._new_events(X, n_columns)
-            for events in asked:
-                check_rows(matrix, events.reading, self.n_threads)
-            if len(known) > len(self.classes_):
-                model = copy(self)
-                model._events = deepcopy(self._events)
-                model._widen(known)
-            for events, current in zip(model._events, asked, strict=True):
-                events.take_settings(current)
-        # Categorical events come last in the list, and go first: only they can still refuse the batch.
-        for events in reversed(model._events):
-            events.add(batch, model.class_count_)
-        model._settle(model.class_count_ + sizes, prior)
-        self.__dict__.update(model.__dict__)
-        if anew:
-            self._remember_columns(X, n_columns)
+            return self._adopt(model, Columns.of(X, table.shape[1]))
+        table = self._read_new_table(X)
+        self._model.add_batch(
+            table,
+            y,
+            self._event_models(self.n_features_in_),
+            sample_weight=sample_weight,
+            metadata=metadata,
+            classes=classes,
+            prior=self._prior_rule(),
+            n_threads=self.n_threads,
+        )
         return self
 
-    def _classes_with(self, seen: NDArray[Any], declared: Any, anew: bool) -> NDArray[Any]:
-        if declared is not None:
-            declared = read_classes(declared, len(declared))[0]
-            if not anew and not np.array_equal(declared, self.classes_):
-                raise ValueError(
-                    f"classes={declared!r} is not the same as on the last call: {self.classes_!r}"
-                )
-        known = declared if anew else self.classes_
-        if known is None:
-            return seen
-        new = seen[places_among(seen, known) < 0]
-        if len(new) and (anew or self._closed):
-            raise ValueError(
-                f"The target label(s) {new} in y do not exist in the initial classes {known}"
-            )
-        return encode_labels(known.tolist() + new.tolist(), "y")[0] if len(new) else known
+    def _fit_blocks(
+        self,
+        X: Table,
+        y: LabelsLike,
+        sample_weight: ArrayLike | None,
+        classes: LabelsLike | None,
+        metadata: RowMetadata,
+    ) -> BayesModel[Events]:
+        check_blocks(X)
+        return fit_blocks(
+            X,
+            y,
+            self._first_event_models(X),
+            sample_weight=sample_weight,
+            metadata=metadata,
+            classes=classes,
+            prior=self._prior_rule(),
+            n_threads=self.n_threads,
+        )
 
-    def _widen(self, classes: NDArray[Any]) -> None:
-        if len(classes) > len(self.classes_):
-            rows = places_among(self.classes_, classes).astype(np.intp)
-            for events in self._events:
-                events.widen(rows, len(classes))
-            self.classes_, self.class_count_ = (
-                classes,
-                spread(self.class_count_, rows, len(classes)),
-            )
+    def _adopt(self, model: BayesModel[Events], columns: Columns) -> Self:
+        self._model = model
+        return self._remember_columns(columns)
 
-    def _settle(self, sizes: Floats, prior: Floats | None) -> None:
-        self.class_count_, self._derived = sizes, Derived()
-        if prior is None:
-            prior = sizes / sizes.sum() if sizes.any() else np.full(len(sizes), 1 / len(sizes))
-        self.class_log_prior_ = np.log(prior, out=np.full(len(prior), -np.inf), where=prior > 0)
+    def _columns(self) -> Columns:
+        return Columns(self.n_features_in_, getattr(self, "feature_names_in_", None))
 
     def merge(self, *others: Self) -> Self:
-        """A new model: the one that a single fit on all these models' rows would give."""
+        """Combine models that were fitted on different rows.
+
+        Parameters
+        ----------
+        *others : fitted estimators
+            Models of the same class, with the same parameters and columns. Their classes may
+            differ.
+
+        Returns
+        -------
+        fitted estimator
+            A new model: the one that a single `fit` on all their rows would give.
+        """
         self._require_fit()
-        merged = deepcopy(self)
+        merged: Self = deepcopy(self)
         for other in others:
-            self._check_mergeable(other)
-            other = deepcopy(other)
-            classes = encode_labels(merged.classes_.tolist() + other.classes_.tolist(), "y")[0]
-            merged._widen(classes)
-            other._widen(classes)
-            for mine, theirs in zip(merged._events, other._events, strict=True):
-                mine.merge(theirs, merged.class_count_, other.class_count_)
-            merged._settle(
-                merged.class_count_ + other.class_count_, self._given_prior(len(classes))
-            )
+            merged._absorb(other)
         return merged
+
+    def _absorb(self, other: Self) -> None:
+        self._check_mergeable(other)
+        self._model = self._model.merged_with(other._model, self._prior_rule())
 
     def _check_mergeable(self, other: Self) -> None:
         if type(other) is not type(self):
             raise TypeError(f"cannot merge a {type(other).__name__} into a {type(self).__name__}")
         other._require_fit()
-        compared = {
-            *self._parameters(),
-            "n_features_in_",
-            "feature_names_in_",
-            "kinds_",
-            "_needs_exposure",
-        } - {"n_threads"}
-        for name in sorted(compared):
-            if not np.array_equal(
-                np.array(getattr(self, name, None), object),
-                np.array(getattr(other, name, None), object),
-            ):
-                raise ValueError(
-                    f"cannot merge models that differ in {name.removeprefix('_needs_')}"
-                )
+        mine = self._merge_conditions()
+        theirs = other._merge_conditions()
+        for name in sorted(mine):
+            # As object arrays, numbers, lists, arrays and mappings all compare by value.
+            if not np.array_equal(np.array(mine[name], object), np.array(theirs[name], object)):
+                raise ValueError(f"cannot merge models that differ in {name}")
 
-    def _likelihoods(self) -> list[Likelihood]:
-        if self._derived.likelihoods is None:
-            self._derived.likelihoods = [
-                events.likelihood(self.class_count_) for events in self._events
-            ]
-        return self._derived.likelihoods
+    # Asking the fitted model.
 
-    def _exposure(self, given: Any) -> Any:
-        return 1.0 if any(isinstance(events, Poisson) for events in self._events) else None
+    @property
+    def classes_(self) -> Array:
+        """The sorted class labels."""
+        self._require_fit()
+        return self._model.classes
 
-    def _answer(self, X: Any, answer: Answer, exposure: Any = None) -> NDArray[Any]:
-        matrix, categories = self._read(X, False)
-        exposure = self._exposure(exposure)
-        scores = class_scores(
-            matrix,
-            self._likelihoods(),
-            self.class_log_prior_,
-            answer=answer,
-            exposure=exposure,
-            start=self._head_start(categories),
-            n_threads=self.n_threads,
-        )
-        for events in self._events if answer == "joint" else ():
-            if isinstance(events, Poisson):
-                scores += _poisson_constant(matrix, events, exposure)[:, None]
-        return self.classes_[scores] if answer == "labels" else scores
+    @classes_.setter
+    def classes_(self, classes: Array) -> None:
+        # As in scikit-learn, setting this or the prior changes the predictions.
+        self._model.classes = classes
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        return self._answer(X, "labels")
+    @property
+    def class_count_(self) -> Floats:
+        """Each class's total weight in the training rows."""
+        self._require_fit()
+        return self._model.class_weights
 
-    def predict_proba(self, X: Any) -> Floats:
-        return self._answer(X, "posterior")
+    @property
+    def class_log_prior_(self) -> Floats:
+        """The log of each class's prior probability."""
+        self._require_fit()
+        return self._model.log_prior
 
-    def predict_log_proba(self, X: Any) -> Floats:
-        return self._answer(X, "log_posterior")
+    @class_log_prior_.setter
+    def class_log_prior_(self, log_prior: Floats) -> None:
+        self._model.log_prior = log_prior
 
-    def predict_joint_log_proba(self, X: Any) -> Floats:
-        """log p(class) + log p(row|class)."""
-        return self._answer(X, "joint")
+    def _fitted_events(self) -> Events:
+        """Return the event model of an estimator that has only one."""
+        self._require_fit()
+        return self._model.event_models[0]
 
-    def contributions(self, X: Any, *, exposure: float | None = None) -> Floats:
-        """For one row, log p(feature|class) as classes x features.
+    def _read_new_table(self, X: MatrixLike) -> Table:
+        self._require_fit()
+        table = self._as_table(X)
+        self._check_columns(X, table.shape[1])
+        return table
 
-        Summed over features and added to `class_log_prior_`, it is `predict_joint_log_proba`. The difference
-        of two classes' rows shows which features speak for one against the other.
+    def _scores(self, X: MatrixLike, answer: Answer, metadata: RowMetadata = NO_METADATA) -> Array:
+        table = self._read_new_table(X)
+        scores = self._model.scores(table, answer, metadata, self.n_threads)
+        return self._model.classes[scores] if answer == "labels" else scores
+
+    def predict(self, X: MatrixLike) -> Array:
+        """Find the most probable class of each row.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+            Rows with the columns that the model was fitted on.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Labels from `classes_`.
         """
-        matrix, categories = self._read(X, False)
-        if matrix.shape[0] != 1:
-            raise ValueError(
-                f"contributions explains one row at a time, but X has {matrix.shape[0]}"
-            )
-        for events in self._events:
-            check_rows(matrix, events.reading)
-        return self._terms(matrix, categories, self._exposure(exposure))
+        return self._scores(X, "labels")
 
-    def _terms(self, matrix: MatrixView, categories: Any, exposure: Any) -> Floats:
-        values = only_row(matrix)
-        terms = np.zeros((len(self.classes_), len(values)))
-        for events in self._events:
-            columns = _columns_of(events, len(values))
-            terms[:, columns] = events.terms(values[columns], self.class_count_, exposure)
-        return terms
+    def predict_proba(self, X: MatrixLike) -> Floats:
+        """Find the probability of each class, for each row.
 
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+            Rows with the columns that the model was fitted on.
 
-def only_row(matrix: MatrixView) -> Floats:
-    if matrix.offsets is None:
-        return matrix.values[0].astype(np.float64)
-    entries = slice(*matrix.offsets)
-    return np.bincount(matrix.columns[entries], matrix.values[entries], matrix.shape[1]).astype(
-        np.float64, copy=False
-    )
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            p(class|row), in the order of `classes_`.
+        """
+        return self._scores(X, "posterior")
 
+    def predict_log_proba(self, X: MatrixLike) -> Floats:
+        """Find the log of `predict_proba`, which stays accurate where that rounds to 0.
 
-def checked_prior(given: Any, n_classes: int) -> Floats:
-    prior = np.asarray(given, np.float64)
-    if prior.shape != (n_classes,):
-        raise ValueError("Number of priors must match number of classes.")
-    if not ((prior >= 0).all() and 0 < prior.sum() < np.inf):
-        raise ValueError("Priors must be non-negative, finite and not all zero.")
-    return prior
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+            Rows with the columns that the model was fitted on.
 
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            log p(class|row), in the order of `classes_`.
+        """
+        return self._scores(X, "log_posterior")
 
-def _columns_of(events: Events, n_columns: int) -> NDArray[np.intp]:
-    feature_of = events.reading.feature_of
-    return np.arange(n_columns) if feature_of is None else np.flatnonzero(feature_of >= 0)
+    def predict_joint_log_proba(self, X: MatrixLike) -> Floats:
+        """Find each class's score for each row, before the scores are normalised.
 
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+            Rows with the columns that the model was fitted on.
 
-def _poisson_constant(matrix: MatrixView, events: Poisson, exposure: Any) -> Floats:
-    """The part of a Poisson log-likelihood that is the same for every class."""
-    from scipy import sparse
-    from scipy.special import gammaln, xlogy
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            log p(class) + log p(row|class), in the order of `classes_`.
+        """
+        return self._scores(X, "joint")
 
-    counts = sparse.csr_array(as_scipy(matrix), dtype=np.float64)[
-        :, _columns_of(events, matrix.shape[1])
-    ]
-    counts.sum_duplicates()
-    totals = counts.sum(axis=1)
-    counts.data = gammaln(counts.data + 1)
-    return xlogy(totals, totals if exposure is None else exposure) - counts.sum(axis=1)
+    def contributions(self, X: MatrixLike, *, exposure: float | None = None) -> Floats:
+        """Explain one row: what each feature adds to each class's score.
+
+        The difference of two classes' rows shows which features speak for one against the other.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (1, n_features)
+            The row.
+        exposure : float, default=None
+            Ignored. Only `PoissonNB` uses it.
+
+        Returns
+        -------
+        ndarray of shape (n_classes, n_features)
+            The log-likelihood of each value. Summed over the features and added to
+            `class_log_prior_`, it is `predict_joint_log_proba`.
+        """
+        table = self._read_new_table(X)
+        return self._model.contributions(table)
+
+    # For scikit-learn and for `crosspart.storage`.
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.positive_only = not self._takes_negatives
+        tags.classifier_tags.poor_score = not self._suits_measurements
+        return tags
+
+    def to_saved(self) -> Saved:
+        """Describe the fitted model as plain data."""
+        self._require_fit()
+        fitted = self._columns().to_fields() | self._model.to_fields()
+        return Saved(type(self).__name__, parameters_of(self), fitted)
+
+    @classmethod
+    def from_saved(cls, saved: Saved) -> Self:
+        """Rebuild what `to_saved` described."""
+        estimator: Self = cls(**saved.parameters)
+        model: BayesModel[Events] = BayesModel.from_fields(saved.fitted)
+        return estimator._adopt(model, Columns.from_fields(saved.fitted))
