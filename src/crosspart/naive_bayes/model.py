@@ -257,9 +257,10 @@ def _read_rows(
     return read_rows(X, categorical, metadata)
 
 
-def _add_to_all(event_models: Iterable[EventModel], batch: Batch) -> None:
+def _add_to_all(event_models: Sequence[EventModel], batch: Batch) -> None:
     # What is added in place cannot be undone, so it waits until the others have accepted the batch.
-    for events in sorted(event_models, key=lambda events: events.adds_in_place):
+    # Going backwards puts a categorical model, whose refusal of a NaN says the most, first.
+    for events in sorted(reversed(event_models), key=lambda events: events.adds_in_place):
         events.add(batch)
 
 
