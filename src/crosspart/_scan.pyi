@@ -1,15 +1,35 @@
-from collections.abc import Iterable, Sequence
+# The docstrings, and the shape of each array, are beside the code in _native/text and
+# _native/features.
+
+from collections.abc import Callable, Iterable
 from enum import IntEnum
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
-_I32 = NDArray[np.int32]
-_I64 = NDArray[np.int64]
-_F32 = NDArray[np.float32]
-_U8 = NDArray[np.uint8]
-_Csr = tuple[_I64, _I32, NDArray[Any]]
+from crosspart._utils.types import Codes, Floats, Floats32, Ints64
+
+_Bytes: TypeAlias = NDArray[np.uint8]
+# Both are int32 unless the matrix has 2**31 entries or more.
+_CsrIndices: TypeAlias = NDArray[np.int32 | np.int64]
+_Csr: TypeAlias = tuple[Ints64, _CsrIndices, _CsrIndices]  # data, indices and indptr
+
+# Numbering distinct strings.
+
+class Lexicon:
+    def __init__(self, strings: Iterable[str] = ()) -> None: ...
+    def __len__(self) -> int: ...
+    def find(self, other: Lexicon) -> Codes: ...
+    def take(self, ids: ArrayLike) -> Lexicon: ...
+    def strings(self, ids: ArrayLike | None = None) -> list[str]: ...
+    def lengths(self) -> NDArray[np.int32]: ...
+    def in_order(self) -> tuple[Lexicon, Codes]: ...
+
+def number_strings(strings: Iterable[str]) -> tuple[Lexicon, Codes]: ...
+
+# From texts to tokens.
 
 class Flag(IntEnum):
     ID_MASK = ...
@@ -18,6 +38,56 @@ class Flag(IntEnum):
     CAPITAL = ...
     ELONGATED = ...
     MARK = ...
+
+class LongWord(ValueError): ...
+
+def scan(
+    strings: Iterable[str],
+    lowercase: bool,
+    marks: bool,
+    want_places: bool,
+    ordered: bool,
+    n_threads: int,
+) -> tuple[Codes, Ints64, Ints64 | None, Lexicon]: ...
+def replace_words(
+    strings: Iterable[str], respell: Callable[[str], str], n_threads: int
+) -> list[str]: ...
+
+# Counting words and n-grams.
+
+def count_words(
+    tokens: Codes,
+    starts: Ints64,
+    ends: Ints64,
+    column_of: Codes,
+    n_columns: int,
+    binary: bool,
+    n_threads: int,
+) -> _Csr: ...
+def count_word_ngrams(
+    tokens: Codes,
+    starts: Ints64,
+    ends: Ints64,
+    kept: Codes,
+    words: Lexicon,
+    shortest: int,
+    longest: int,
+    vocabulary: Lexicon | None,
+    binary: bool,
+    n_threads: int,
+) -> tuple[_Csr, Lexicon]: ...
+def count_character_ngrams(
+    strings: Iterable[str],
+    lowercase: bool,
+    within_words: bool,
+    shortest: int,
+    longest: int,
+    vocabulary: Lexicon | None,
+    binary: bool,
+    n_threads: int,
+) -> tuple[_Csr, Lexicon]: ...
+
+# For themes.
 
 class Statistic(IntEnum):
     COUNT = ...
@@ -35,104 +105,71 @@ class Role(IntEnum):
     COMMONEST = ...
     NUMBER = ...
 
-class LongWord(ValueError): ...
-
-class Lexicon:
-    def __init__(self, strings: Iterable[str] = ...) -> None: ...
-    def __len__(self) -> int: ...
-    def find(self, other: Lexicon) -> _I32: ...
-    def take(self, ids: Any) -> Lexicon: ...
-    def strings(self, ids: Any = ...) -> list[str]: ...
-    def lengths(self) -> _I32: ...
-    def in_order(self) -> tuple[Lexicon, _I32]: ...
-
-def number_strings(strings: Iterable[str]) -> tuple[Lexicon, _I32]: ...
-def scan(
-    strings: Sequence[str],
-    lowercase: bool,
-    marks: bool,
-    want_places: bool,
-    ordered: bool,
-    n_threads: int,
-) -> tuple[_I32, _I64, _I64 | None, Lexicon]: ...
-def find_word_spans(strings: Sequence[str], n_threads: int) -> tuple[_I64, _I64]: ...
-def count_words(
-    tokens: _I32,
-    starts: _I64,
-    ends: _I64,
-    column_of: _I32,
-    n_columns: int,
-    binary: bool,
-    n_threads: int,
-) -> _Csr: ...
-def count_word_ngrams(
-    tokens: _I32,
-    starts: _I64,
-    ends: _I64,
-    kept: _I32,
-    words: Lexicon,
-    shortest: int,
-    longest: int,
-    vocabulary: Lexicon | None,
-    binary: bool,
-    n_threads: int,
-) -> tuple[_Csr, Lexicon]: ...
-def count_character_ngrams(
-    strings: Sequence[str],
-    lowercase: bool,
-    within_words: bool,
-    shortest: int,
-    longest: int,
-    vocabulary: Lexicon | None,
-    binary: bool,
-    n_threads: int,
-) -> tuple[_Csr, Lexicon]: ...
 def count_usage(
-    tokens: _I32, starts: _I64, ends: _I64, column_of: _I32, role: _U8, n_columns: int, block: int
-) -> NDArray[np.float64]: ...
+    tokens: Codes,
+    starts: Ints64,
+    ends: Ints64,
+    column_of: Codes,
+    role: _Bytes,
+    n_columns: int,
+    block: int,
+) -> Floats: ...
 def list_phrases(
-    tokens: _I32, starts: _I64, ends: _I64, column_of: _I32, is_content: _U8
-) -> _I64: ...
+    tokens: Codes, starts: Ints64, ends: Ints64, column_of: Codes, is_content: _Bytes
+) -> Ints64: ...
 def find_terms(
-    tokens: _I32,
-    starts: _I64,
-    ends: _I64,
-    first_term: _I32,
-    next_term: _I32,
-    word_bounds: _I64,
-    words: _I32,
-) -> tuple[_I32, _I64]: ...
+    tokens: Codes,
+    starts: Ints64,
+    ends: Ints64,
+    first_term: Codes,
+    next_term: Codes,
+    word_bounds: Ints64,
+    words: Codes,
+) -> tuple[Codes, Ints64]: ...
 def count_windows(
-    tokens: _I32,
-    places: _I64,
-    bounds: _I64,
-    term_lengths: _I64,
-    column_of: _I32,
+    tokens: Codes,
+    places: Ints64,
+    bounds: Ints64,
+    term_lengths: Ints64,
+    column_of: Codes,
     n_columns: int,
     reach: int,
     n_threads: int,
 ) -> _Csr: ...
+def rank_shared_words(
+    queries: Floats32,
+    neighbours: Ints64,
+    rows: sparse.csr_array,
+    means: Floats32,
+    subset_of: Codes,
+    n_best: int,
+) -> Codes: ...
+
+# For authorship.
+
+def find_affixes(
+    words: Lexicon, longest: int, known: Lexicon | None, n_threads: int
+) -> tuple[Codes, Lexicon]: ...
+def list_markers(
+    column_of: Codes, word_marker: Codes, affix_ids: Codes, affix_marker: Codes
+) -> tuple[Ints64, Codes]: ...
 def count_style(
-    tokens: _I32,
-    starts: _I64,
-    ends: _I64,
-    bounds: _I64,
-    columns: _I32,
-    pair_class: _I32,
-    pair_column: _I32,
+    tokens: Codes,
+    starts: Ints64,
+    ends: Ints64,
+    bounds: Ints64,
+    columns: Codes,
+    pair_class: Codes,
+    pair_column: Codes,
     n_columns: int,
     n_threads: int,
 ) -> _Csr: ...
-def find_affixes(
-    words: Lexicon, longest: int, known: Lexicon | None, n_threads: int
-) -> tuple[_I32, Lexicon]: ...
+def to_profile(
+    counts: Ints64, columns: _CsrIndices, offsets: _CsrIndices, n_dense: int
+) -> tuple[Floats32, Floats32]: ...
+
+# For reading tables.
+
 def read_regular_rows(
-    source: str, start: int, separator: str, is_text: _U8
-) -> tuple[list[list[str]], NDArray[np.float64]] | None: ...
-def to_profile(counts: _I64, columns: _I32, offsets: Any, n_dense: int) -> tuple[_F32, _F32]: ...
-def list_markers(
-    column_of: _I32, word_habit: _I32, affix_ids: _I32, affix_habit: _I32
-) -> tuple[_I64, _I32]: ...
-def rank_shared_words(
-    queries: _F32, neighbours: _I64, rows: Any, means: _F32, subset_of: _I32, n_best: int
-) -> _I32: ...
+    source: str, start: int, separator: str, is_text: _Bytes
+) -> tuple[list[list[str]], Floats] | None: ...

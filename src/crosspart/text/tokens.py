@@ -6,7 +6,6 @@ that needs words, from counting to respelling, goes through the functions here.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import pairwise
 from os import PathLike
 from typing import NamedTuple, Self, TypeAlias
@@ -429,17 +428,7 @@ def replace_words(texts: Iterable[str], respell: Callable[[str], str]) -> list[s
     `respell` is called once for each distinct word, as the word is written: in its own case, not
     normalised, and with any tatweel or invisible characters that are inside it.
     """
-    texts = as_texts(texts)
-    respell_once = cache(respell)
-    spans, bounds = _scan.find_word_spans(texts, thread_count())
-    replaced = []
-    for text, (first, end) in zip(texts, pairwise(bounds.tolist()), strict=True):
-        # Cutting at both edges of every word gives a gap, a word, a gap, and so on.
-        cuts = [0, *spans[first:end].ravel().tolist(), len(text)]
-        parts = [text[start:stop] for start, stop in pairwise(cuts)]
-        parts[1::2] = map(respell_once, parts[1::2])
-        replaced.append("".join(parts))
-    return replaced
+    return _scan.replace_words(as_texts(texts), respell, thread_count())
 
 
 def cut_texts(texts: Sequence[str], chunk_words: int) -> CutTexts:

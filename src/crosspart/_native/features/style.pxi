@@ -1,138 +1,133 @@
-# The style features of authorship attribution: words, their beginnings and endings, and pairs of common words.
-
-cdef struct Style:
-    Stream stream         # `column_of` gives each word's class in a pair
-    const int64_t* bounds  # a word's columns are columns[bounds[id]:bounds[id + 1]]
-    const int32_t* columns
-    const int32_t* pair_column
-    int64_t n_classes
-
-
-cdef void count_style_row(void* job, int64_t row, Counter* counter) noexcept nogil:
-    cdef Style style = (<Style*>job)[0]
-    cdef Counter local = counter[0]
-    cdef int64_t place, i, id, last = -1
-    cdef int32_t column
-    for place in range(style.stream.starts[row], style.stream.ends[row]):
-        id = style.stream.tokens[place] & ID_MASK
-        for i in range(style.bounds[id], style.bounds[id + 1]):
-            tally(&local, style.columns[i])
-        column = style.pair_column[last * style.n_classes + style.stream.column_of[id]] if last >= 0 else -1
-        if column >= 0:
-            tally(&local, column)
-        last = style.stream.column_of[id]
-    counter.n_touched = local.n_touched
-
-
-def count_style(tokens, starts, ends, const int64_t[::1] bounds not None, const int32_t[::1] columns not None,
-                pair_class, const int32_t[:, ::1] pair_column not None, int64_t n_columns, int n_threads):
-    cdef Style style = Style(view_stream(tokens, starts, ends, pair_class), &bounds[0], &columns[0],
-                             &pair_column[0, 0], pair_column.shape[0])
-    if not (pair_column.shape[0] == pair_column.shape[1] > pair_class.max(initial=0)
-            and 0 <= np.min(columns) <= max(np.max(columns), np.max(pair_column)) < n_columns <= MAX_STRINGS):
-        raise ValueError("the model's habits are out of range")
-    cdef RowCounter rows = counter_for(&style.stream, 4, n_columns, n_threads)
-    rows.clear(NULL, 0)
-    rows.count(count_style_row, &style)
-    return rows.to_csr(False)
-
-
-def to_profile(const int64_t[::1] counts not None, const int32_t[::1] columns not None, offsets, int64_t n_dense):
-    """Each row's fourth roots, summing to 1; and the first `n_dense` columns again, as a dense table."""
-    cdef const int64_t[::1] bounds = offsets.astype(INT64)
-    values, table = np.empty(counts.shape[0], np.float32), np.zeros((len(offsets) - 1, n_dense + 1), np.float32)
-    cdef float[::1] roots = values
-    cdef float[:, ::1] dense = table
-    cdef float[256] small_roots
-    cdef int64_t row, i
-    cdef double total
-    cdef float scale
-    with nogil:
-        for i in range(256):
-            small_roots[i] = sqrtf(sqrtf(i))
-        for row in range(dense.shape[0]):
-            total = 0
-            for i in range(bounds[row], bounds[row + 1]):
-                roots[i] = small_roots[counts[i]] if counts[i] < 256 else sqrtf(sqrtf(counts[i]))
-                total += roots[i]
-            scale = <float>(1 / max(total, 1.0))
-            for i in range(bounds[row], bounds[row + 1]):
-                roots[i] *= scale
-                dense[row, min(<int64_t>columns[i], n_dense)] = roots[i]
-    return values, np.ascontiguousarray(table[:, :n_dense])
-
-
-def list_markers(const int32_t[::1] column_of not None, const int32_t[::1] word_habit not None,
-                const int32_t[:, ::1] affix_ids not None, const int32_t[::1] affix_habit not None):
-    """The habits of each word and of its affixes, run together, and each word's bounds among them."""
-    edges = np.zeros(column_of.shape[0] + 1, INT64)
-    habits = np.zeros(column_of.shape[0] * (affix_ids.shape[1] + 1) + 1, INT32)
-    cdef int64_t[::1] bounds = edges
-    cdef int32_t[::1] found = habits
-    cdef int64_t word, i, count = 0
-    for word in range(column_of.shape[0]):
-        found[count] = word_habit[column_of[word]] if 0 <= column_of[word] < word_habit.shape[0] else -1
-        count += found[count] >= 0
-        for i in range(affix_ids.shape[1]):
-            found[count] = affix_habit[affix_ids[word, i]] if 0 <= affix_ids[word, i] < affix_habit.shape[0] else -1
-            count += found[count] >= 0
-        bounds[word + 1] = count
-    found[count] = 0
-    return edges, habits[:count + 1]
-
+# Counting style markers, the features of authorship attribution.
+#
+# A marker is a word or punctuation mark, the beginning or ending of a word, or two
+# common words in a row. Each has a column. For pairs, words are put in classes: one for
+# each common word, and one for all the others.
+#
+# Needs: common/platform.pxi, common/arrays.pxi, text/interner.pxi, text/tokens.pxi,
+#     text/counting.pxi
+# Provides: nothing
 
 cdef enum:
-    AFFIX_TASK_WORDS = 4096
+    STYLE_WORK = 4  # for each token; a rough figure, used only to size the batches
 
 
-cdef struct Affixing:
-    const Interner* words
-    Interner* affixes
-    bint learn
-    int longest
-    int32_t* ids
+cdef inline int32_t marker_of(
+    const int32_t[::1] markers,  # IN
+    int32_t index,
+) noexcept nogil:
+    """Return `markers[index]`, or -1 if there is no such item."""
+    return markers[index] if 0 <= index < markers.shape[0] else -1
 
 
-cdef void find_some_affixes(void* job, int64_t index, int thread) noexcept nogil:
-    cdef Affixing work = (<Affixing*>job)[0]
-    cdef uint8_t[64] buffer
-    cdef const uint8_t* word
-    cdef int32_t* ids
-    cdef int64_t id, length, n_characters, i, head, tail, size
-    cdef int n, side
-    for id in range(index * AFFIX_TASK_WORDS, min((index + 1) * AFFIX_TASK_WORDS, work.words.size)):
-        word, n_characters, ids = string_of(work.words, id, &length), 0, work.ids + 2 * work.longest * id
-        for i in range(length):
-            n_characters += word[i] & 0xC0 != 0x80
-        head, tail = 0, length
-        for n in range(min(<int64_t>work.longest, n_characters - 2)):
-            head, tail = head + 1, tail - 1
-            while word[head] & 0xC0 == 0x80:
-                head += 1
-            while word[tail] & 0xC0 == 0x80:
-                tail -= 1
-            for side in range(2):
-                size = length - tail if side else head
-                for i in range(size):
-                    buffer[side + i] = word[side * tail + i]
-                buffer[0 if side else size] = 45
-                if work.learn:
-                    ids[2 * n + side] = intern(work.affixes, buffer, size + 1)
-                else:
-                    ids[2 * n + side] = <int32_t>slot_for(work.affixes, buffer, size + 1)[0] - 1
+def list_markers(
+    const int32_t[::1] column_of not None,  # IN  [n_words]  into word_marker, or -1
+    const int32_t[::1] word_marker not None,  # IN  [n_known_words]  a marker, or -1
+    const int32_t[:, ::1] affix_ids not None,  # IN  [n_words, n_affixes]  or -1
+    const int32_t[::1] affix_marker not None,  # IN  [n_known_affixes]  a marker, or -1
+):
+    """List the markers that each word of a scan counts for: its own and its affixes'.
 
-
-def find_affixes(Lexicon words not None, int longest, Lexicon known, int n_threads):
-    """Each word's beginnings ("un-") and endings ("-ly") of up to `longest` characters, as ids or -1.
-
-    Without `known` they are numbered anew, and that lexicon is returned too. An affix leaves two characters.
+    Return `bounds` and `markers`. Word i has `markers[bounds[i]:bounds[i + 1]]`. A last
+    0, which belongs to no word, keeps `markers` from being empty.
     """
-    if not 1 <= longest <= 8:
-        raise ValueError("an affix has from 1 to 8 characters")
-    cdef Lexicon affixes = Lexicon() if known is None else known
-    found = np.full((words.table.size, 2 * longest), -1, INT32)
-    cdef Affixing work = Affixing(&words.table, &affixes.table, known is None, longest, <int32_t*>data_of(found))
-    with nogil:
-        run_tasks(find_some_affixes, &work, ceil_div(work.words.size, AFFIX_TASK_WORDS), 1 if work.learn else n_threads)
-    affixes.check()
-    return found, affixes
+    cdef int64_t n_words = column_of.shape[0]
+    cdef int64_t n_affixes = affix_ids.shape[1]
+    bounds = np.zeros(n_words + 1, INT64)
+    markers = np.zeros(n_words * (1 + n_affixes) + 1, INT32)
+    cdef int64_t[::1] bound_view = bounds
+    cdef int32_t[::1] marker_view = markers
+    cdef int64_t n_markers = 0
+    cdef int64_t word, i
+    cdef int32_t marker
+    # No branch: each marker is stored, and a -1 is overwritten by the next.
+    for word in range(n_words):
+        marker = marker_of(word_marker, column_of[word])
+        marker_view[n_markers] = marker
+        n_markers += marker >= 0
+        for i in range(n_affixes):
+            marker = marker_of(affix_marker, affix_ids[word, i])
+            marker_view[n_markers] = marker
+            n_markers += marker >= 0
+        bound_view[word + 1] = n_markers
+    marker_view[n_markers] = 0
+    return bounds, markers[:n_markers + 1]
+
+
+cdef struct StyleJob:
+    TokenRows rows  # what to count
+    const int64_t* bounds  # [n_words + 1]  of each word's markers in `columns`
+    const int32_t* columns  # the markers of every word, run together
+    const int32_t* pair_class  # [n_words]  by id
+    const int32_t* pair_column  # [n_classes, n_classes]  a pair's marker, or -1
+    int64_t n_classes  # of words in pairs
+
+
+cdef void count_style_row(
+    void* shared,  # IN  a StyleJob
+    int64_t row,
+    Tally* counts,  # IN/OUT
+    int thread,
+) noexcept nogil:
+    """Tally the markers of one row."""
+    cdef StyleJob job = (<StyleJob*>shared)[0]
+    cdef Tally local = counts[0]
+    cdef int64_t previous_class = -1  # none, at the row's first token
+    cdef int64_t this_class, place, id, i
+    cdef int32_t column
+    for place in range(job.rows.starts[row], job.rows.ends[row]):
+        id = id_of(job.rows.tokens[place])
+        for i in range(job.bounds[id], job.bounds[id + 1]):
+            tally(&local, job.columns[i])
+        this_class = job.pair_class[id]
+        if previous_class >= 0:
+            column = job.pair_column[previous_class * job.n_classes + this_class]
+            if column >= 0:
+                tally(&local, column)
+        previous_class = this_class
+    counts.n_touched = local.n_touched
+
+
+cdef int check_markers(columns, pair_class, pair_column, int64_t n_columns) except -1:
+    """Refuse tables that would lead outside an array, as a damaged model's might."""
+    n_classes = pair_column.shape[0]
+    if not (
+        pair_column.shape[1] == n_classes
+        and pair_class.max(initial=0) < n_classes
+        and np.min(columns) >= 0
+        and max(np.max(columns), np.max(pair_column)) < n_columns <= MAX_STRINGS
+    ):
+        raise ValueError("the model's habits are out of range")
+    return 0
+
+
+def count_style(
+    tokens,  # IN  int32 [n_tokens]
+    starts,  # IN  int64 [n_rows]
+    ends,  # IN  int64 [n_rows]
+    const int64_t[::1] bounds not None,  # IN  [n_words + 1]
+    const int32_t[::1] columns not None,  # IN  [bounds[n_words] + 1]
+    pair_class,  # IN  int32 [n_words]  by id
+    const int32_t[:, ::1] pair_column not None,  # IN  [n_classes, n_classes]
+    int64_t n_columns,
+    int n_threads,
+):
+    """Count the markers in each range of tokens, as a CSR (data, indices, indptr).
+
+    `bounds` and `columns` are what `list_markers` returns. `pair_column` gives the
+    marker, or -1, for a word of each class followed by a word of each class.
+    """
+    cdef StyleJob job
+    job.rows = view_token_rows(tokens, starts, ends)
+    job.pair_class = view_by_id(pair_class, "pair_class")
+    check_markers(columns, pair_class, pair_column, n_columns)
+    job.bounds = &bounds[0]
+    job.columns = &columns[0]
+    job.pair_column = &pair_column[0, 0]
+    job.n_classes = pair_column.shape[0]
+    cdef RowCounter counter = counter_for_ranges(
+        job.rows.starts, job.rows.ends, job.rows.n_rows, STYLE_WORK, n_threads
+    )
+    counter.expect_all(n_columns)
+    counter.count(count_style_row, &job)
+    return counter.to_csr(binary=False)

@@ -1,281 +1,369 @@
-# Counting ids into the rows of a CSR matrix. A row's columns come in order of first appearance.
+# Counting ids into the rows of a CSR matrix, on several threads.
+#
+# A kernel supplies a `CountRow` function, which calls `tally` for each thing that a row
+# has. The rest is done here. A row's columns come in order of first appearance, so the
+# threads cannot change a result.
+#
+# Needs: common/platform.pxi, common/arrays.pxi, text/growth.pxi
+# Provides: Tally, tally, reserve_ids, CountRow, RowCounter, counter_for_ranges
 
-cdef struct Counted:
-    int32_t id
-    int32_t count
+from libc.stdint cimport INT32_MAX
+
+cdef enum:
+    # The work in one task, in tokens or characters. Empirical: smaller batches share
+    # the work more evenly, and larger ones spend less on handing it out.
+    BATCH_WORK = 1 << 16
+    # Ctrl-C is heard only between rounds, but threads wait at the end of each.
+    ROUND_BATCHES_PER_THREAD = 128
+    # Clearing one count by its id costs about a cache line's worth of `memset`.
+    COUNTS_PER_CACHE_LINE = CACHE_LINE // 4
 
 
-cdef struct Counter:
-    # One thread's scratch.
-    int32_t* counts       # by id; zeros between rows
-    int32_t* touched
-    int64_t n_touched
-    int64_t capacity
-    const int32_t* column_of   # set before the rows are written out; NULL if ids are columns
-    Interner grams        # the rest serves n-grams
-    int32_t* shorter      # each n-gram without its last unit, or -1
-    uint8_t* text
-    int64_t text_capacity
-    int64_t* starts
-    int64_t starts_capacity
-    bint failed
-    char own_cache_line[64]
+cdef struct Tally:
+    # The counts of the row that one thread is working on.
+    int32_t* counts  # [counts_capacity]  by id; zeros between rows
+    int32_t* touched  # [touched_capacity]  the ids whose counts are above zero
+    int64_t n_touched  # how many those are
+    int64_t counts_capacity  # for `reserve`
+    int64_t touched_capacity  # for `reserve`
+    bint failed  # memory ran out
+
+
+cdef inline void tally(
+    Tally* row,  # IN/OUT
+    int32_t id,
+) noexcept nogil:
+    """Count one occurrence.
+
+    Hot loops tally into a local copy of the struct, and copy `n_touched` back at the
+    end. The compiler can then keep it in registers.
+    """
+    cdef int32_t count = row.counts[id]
+    row.counts[id] = count + 1
+    # Whether an id is new cannot be predicted. So it is always stored, with no branch,
+    # and is kept only if it is new. That takes one spare item in `touched`.
+    row.touched[row.n_touched] = id
+    row.n_touched += count == 0
+
+
+cdef inline bint reserve_ids(
+    Tally* row,  # IN/OUT
+    int64_t n_ids,
+    int64_t most_touched,  # the most distinct ids that a row can have
+) noexcept nogil:
+    """Make room for the ids below `n_ids`; or set `failed` and return False.
+
+    The caller must clear each new count before it is tallied.
+    """
+    cdef size_t size = sizeof(int32_t)
+    if not reserve(<void**>&row.counts, &row.counts_capacity, n_ids + 1, size):
+        row.failed = True
+    if not reserve(<void**>&row.touched, &row.touched_capacity, most_touched + 1, size):
+        row.failed = True
+    return not row.failed
+
+
+# Tally one row into `counts`. `job` points to the kernel's own struct.
+ctypedef void (*CountRow)(
+    void* job, int64_t row, Tally* counts, int thread
+) noexcept nogil
+
+
+cdef struct CountingThread:
+    Tally row  # its scratch
+    const int32_t* column_of  # by this thread's own ids; set only by `relabel`
+    char padding[CACHE_LINE]  # keeps the next thread's writes off this cache line
+
+
+cdef struct Count:
+    int32_t id  # a column; or until `relabel`, perhaps a thread's own id
+    int32_t count  # above zero
 
 
 cdef struct Batch:
-    # The rows of one task.
-    int64_t first_row
-    int64_t end_row
-    Counted* entries
-    int64_t size
-    int64_t capacity
-    int thread
-    char own_cache_line[64]
+    # The rows of one task, and their counts until the matrix can be allocated.
+    int64_t first_row  # the number of its first row
+    int64_t end_row  # and of the row after its last
+    Count* entries  # [capacity]  row after row
+    int64_t n_entries  # those in use
+    int64_t capacity  # for `reserve`
+    int thread  # the one that counted it
+    char padding[CACHE_LINE]  # keeps the next batch's writes off this cache line
 
 
-ctypedef void (*CountRow)(void* job, int64_t row, Counter* counter) noexcept nogil
+cdef struct CountingJob:
+    CountRow count_row  # the kernel
+    void* kernel_job  # and its first argument
+    CountingThread* threads  # [n_threads]
+    Batch* batches  # those that the tasks are to work on
+    int64_t* row_sizes  # [n_rows]  the number of entries in each row
+    # These are set only by `to_csr`.
+    bint binary  # whether to write 1 in place of each count
+    const int64_t* offsets  # [n_rows + 1]  the matrix's indptr
+    int32_t* columns  # [n_entries]  its indices
+    int64_t* values  # [n_entries]  its data
 
 
-cdef struct Counting:
-    CountRow count_row
-    void* job
-    Counter* counters
-    Batch* batches
-    int64_t* offsets
-    bint binary
-    int32_t* columns
-    int64_t* values
-
-
-cdef inline void tally(Counter* counter, int32_t id) noexcept nogil:
-    cdef int32_t seen = counter.counts[id]
-    counter.counts[id], counter.touched[counter.n_touched] = seen + 1, id
-    counter.n_touched += seen == 0
-
-
-cdef bint widen(Counter* counter, int64_t n_ids) noexcept nogil:
-    """Make room for more ids. Their counts are left for the caller to clear."""
-    cdef int32_t* block = <int32_t*>malloc((3 * n_ids + 1) * sizeof(int32_t))
-    if block == NULL:
-        counter.failed = True
+cdef inline bint flush_row(
+    Tally* row,  # IN/OUT  left empty
+    Batch* batch,  # IN/OUT
+) noexcept nogil:
+    """Move a row's counts to the end of a batch. Return False if memory is short."""
+    cdef int64_t n_touched = row.n_touched
+    cdef int64_t needed = batch.n_entries + n_touched
+    if not reserve(<void**>&batch.entries, &batch.capacity, needed, sizeof(Count)):
         return False
-    if counter.capacity:
-        memcpy(block, counter.counts, counter.capacity * sizeof(int32_t))
-        memcpy(block + n_ids, counter.shorter, counter.capacity * sizeof(int32_t))
-        memcpy(block + 2 * n_ids, counter.touched, counter.n_touched * sizeof(int32_t))
-    free(counter.counts)
-    counter.counts, counter.shorter, counter.touched = block, block + n_ids, block + 2 * n_ids
-    counter.capacity = n_ids
+    cdef Count* out = batch.entries + batch.n_entries
+    cdef int32_t* counts = row.counts
+    cdef const int32_t* touched = row.touched
+    cdef int64_t i
+    cdef int32_t id
+    for i in range(n_touched):
+        id = touched[i]
+        out[i] = Count(id=id, count=counts[id])
+        counts[id] = 0
+    batch.n_entries = needed
+    row.n_touched = 0
     return True
 
 
-cdef void count_batch(void* job, int64_t index, int thread) noexcept nogil:
-    cdef Counting* work = <Counting*>job
-    cdef Batch* batch = work.batches + index
-    cdef Counter* counter = work.counters + thread
-    cdef Counted* out
-    cdef int64_t row, i
-    cdef int32_t id
+cdef void count_batch(
+    void* shared,  # IN/OUT  a CountingJob
+    int64_t batch_number,
+    int thread,
+) noexcept nogil:
+    """A task that runs the kernel on each row of a batch."""
+    cdef CountingJob* job = <CountingJob*>shared
+    cdef Batch* batch = job.batches + batch_number
+    cdef Tally* counts = &job.threads[thread].row
+    cdef int64_t row
     batch.thread = thread
+    if counts.failed:
+        return
     for row in range(batch.first_row, batch.end_row):
-        counter.n_touched = 0
-        if not counter.failed:
-            work.count_row(work.job, row, counter)
-        if counter.failed or not reserve(<void**>&batch.entries, &batch.capacity, batch.size + counter.n_touched,
-                                         sizeof(Counted)):
-            counter.failed = True
+        job.count_row(job.kernel_job, row, counts, thread)
+        job.row_sizes[row] = counts.n_touched
+        if counts.failed or not flush_row(counts, batch):
+            counts.failed = True
             return
-        out = batch.entries + batch.size
-        for i in range(counter.n_touched):
-            id = counter.touched[i]
-            out[i] = Counted(id, counter.counts[id])
-            counter.counts[id] = 0
-        batch.size += counter.n_touched
-        work.offsets[row + 1] = counter.n_touched
 
 
-cdef void relabel_batch(void* job, int64_t index, int thread) noexcept nogil:
-    """Turn a thread's own ids into columns, dropping those that have none."""
-    cdef Counting* work = <Counting*>job
-    cdef Batch* batch = work.batches + index
-    cdef const int32_t* column_of = work.counters[batch.thread].column_of
-    cdef Counted* entries = batch.entries
-    cdef int64_t row, i, read = 0, kept = 0, before
+cdef void relabel_batch(
+    void* shared,  # IN/OUT  a CountingJob
+    int64_t batch_number,
+    int thread,
+) noexcept nogil:
+    """A task that turns a thread's own ids into columns, and drops those with none."""
+    cdef CountingJob* job = <CountingJob*>shared
+    cdef Batch* batch = job.batches + batch_number
+    cdef const int32_t* column_of = job.threads[batch.thread].column_of
+    cdef Count* entries = batch.entries
+    cdef int64_t n_read = 0
+    cdef int64_t n_kept = 0
+    cdef int64_t row, row_size, kept_before, i
     cdef int32_t column
     for row in range(batch.first_row, batch.end_row):
-        before = kept
-        for i in range(read, read + work.offsets[row + 1]):
+        row_size = job.row_sizes[row]
+        kept_before = n_kept
+        for i in range(n_read, n_read + row_size):
             column = column_of[entries[i].id]
-            entries[kept] = Counted(column, entries[i].count)
-            kept += column >= 0
-        read, work.offsets[row + 1] = read + work.offsets[row + 1], kept - before
-    batch.size = kept
+            # No branch: an entry without a column is overwritten by the next.
+            entries[n_kept] = Count(id=column, count=entries[i].count)
+            n_kept += column >= 0
+        n_read += row_size
+        job.row_sizes[row] = n_kept - kept_before
+    batch.n_entries = n_kept
 
 
-cdef void write_batch(void* job, int64_t index, int thread) noexcept nogil:
-    cdef Counting* work = <Counting*>job
-    cdef Batch* batch = work.batches + index
-    cdef int32_t* columns = work.columns + work.offsets[batch.first_row]
-    cdef int64_t* values = work.values + work.offsets[batch.first_row]
-    cdef const Counted* entries = batch.entries
-    cdef bint binary = work.binary
+cdef void write_batch(
+    void* shared,  # IN/OUT  a CountingJob
+    int64_t batch_number,
+    int thread,
+) noexcept nogil:
+    """A task that copies a batch into the matrix, and frees it."""
+    cdef CountingJob* job = <CountingJob*>shared
+    cdef Batch* batch = job.batches + batch_number
+    cdef int32_t* columns = job.columns + job.offsets[batch.first_row]
+    cdef int64_t* values = job.values + job.offsets[batch.first_row]
+    cdef const Count* entries = batch.entries
+    cdef bint binary = job.binary
     cdef int64_t i
-    for i in range(batch.size):
-        columns[i], values[i] = entries[i].id, 1 if binary else entries[i].count
+    for i in range(batch.n_entries):
+        columns[i] = entries[i].id
+        values[i] = 1 if binary else entries[i].count
     free(batch.entries)
     batch.entries = NULL
 
 
 cdef class RowCounter:
-    """Runs a CountRow function over all rows, and gathers what it tallied."""
+    """One count, and the memory that it needs.
 
-    cdef Counting work
+    Use it in this order: fill in `row_work`; `plan`; `expect_all` or `expect_only`,
+    unless the kernel calls `reserve_ids` itself; `count`; perhaps `relabel`; `to_csr`.
+    """
+
+    cdef CountingJob job
+    cdef int64_t* row_work  # [n_rows]  the cost of each row, in the units of BATCH_WORK
+    cdef int64_t n_rows
+    cdef int64_t n_batches
     cdef int n_threads
-    cdef int64_t n_rows, n_batches
 
     def __cinit__(self, int64_t n_rows):
-        self.n_rows, self.work.offsets = n_rows, <int64_t*>calloc(n_rows + 1, sizeof(int64_t))
-        if self.work.offsets == NULL:
+        self.n_rows = n_rows
+        # One item more, because `calloc` may return NULL when asked for nothing.
+        self.row_work = <int64_t*>calloc(n_rows + 1, sizeof(int64_t))
+        self.job.row_sizes = <int64_t*>calloc(n_rows + 1, sizeof(int64_t))
+        if self.row_work == NULL or self.job.row_sizes == NULL:
             raise MemoryError()
-
-    cdef int share_out(self, int64_t n_ids, int n_threads) except -1:
-        """Cut the rows into batches by the work of each, which `offsets` holds until it is counted."""
-        cdef int64_t row, first = 0, total = 0, size = 0
-        cdef int thread
-        for row in range(1, self.n_rows + 1):
-            total += self.work.offsets[row]
-        n_threads = <int>clamp(min(total // PIECE_CHARACTERS, self.n_rows), 1, n_threads)
-        self.work.batches = <Batch*>calloc(total // PIECE_CHARACTERS + 1, sizeof(Batch))
-        self.work.counters = <Counter*>calloc(n_threads, sizeof(Counter))
-        if self.work.batches == NULL or self.work.counters == NULL:
-            raise MemoryError()
-        self.n_threads = n_threads
-        for thread in range(n_threads):
-            if not widen(self.work.counters + thread, n_ids):
-                raise MemoryError()
-        for row in range(1, self.n_rows + 1):
-            size += self.work.offsets[row]
-            if row == self.n_rows or size >= PIECE_CHARACTERS:
-                self.work.batches[self.n_batches].first_row = first
-                self.work.batches[self.n_batches].end_row = first = row
-                self.n_batches, size = self.n_batches + 1, 0
-        return 0
-
-    cdef void clear(self, const int32_t* ids, int64_t n_ids) noexcept:
-        """Zero the counts of these ids, or of all if `ids` is NULL. A short text needs few of a large vocabulary's."""
-        cdef Counter* counter
-        cdef int64_t i
-        cdef int thread
-        for thread in range(self.n_threads):
-            counter = self.work.counters + thread
-            if ids == NULL or 16 * n_ids > counter.capacity:
-                memset(counter.counts, 0, counter.capacity * sizeof(int32_t))
-                continue
-            for i in range(n_ids):
-                counter.counts[max(ids[i], 0)] = 0
 
     def __dealloc__(self):
-        cdef int64_t index
-        for index in range(self.n_batches):
-            free(self.work.batches[index].entries)
-        for index in range(self.n_threads):
-            free(self.work.counters[index].counts)
-            free(self.work.counters[index].text)
-            free(self.work.counters[index].starts)
-            free_interner(&self.work.counters[index].grams)
-        free(self.work.offsets)
-        free(self.work.batches)
-        free(self.work.counters)
+        cdef int64_t i
+        for i in range(self.n_batches):
+            free(self.job.batches[i].entries)
+        for i in range(self.n_threads):
+            free(self.job.threads[i].row.counts)
+            free(self.job.threads[i].row.touched)
+        free(self.job.batches)
+        free(self.job.threads)
+        free(self.job.row_sizes)
+        free(self.row_work)
 
-    cdef int count(self, CountRow count_row, void* job) except -1:
-        cdef Counting this_round = self.work
-        cdef int64_t first = 0, size
+    cdef int plan(self, int n_threads) except -1:
+        """Cut the rows into batches, and settle how many threads are worth starting."""
+        cdef int64_t row
+        cdef int64_t total_work = 0
+        for row in range(self.n_rows):
+            total_work += self.row_work[row]
+        cdef int64_t most_full_batches = total_work // BATCH_WORK
+        n_threads = <int>clamp(min(most_full_batches, self.n_rows), 1, n_threads)
+        self.job.batches = <Batch*>calloc(most_full_batches + 1, sizeof(Batch))
+        self.job.threads = <CountingThread*>calloc(n_threads, sizeof(CountingThread))
+        if self.job.batches == NULL or self.job.threads == NULL:
+            raise MemoryError()
+        self.n_threads = n_threads
+
+        cdef int64_t first_row = 0
+        cdef int64_t work = 0
+        for row in range(self.n_rows):
+            work += self.row_work[row]
+            if work >= BATCH_WORK or row == self.n_rows - 1:
+                self.job.batches[self.n_batches].first_row = first_row
+                self.job.batches[self.n_batches].end_row = row + 1
+                self.n_batches += 1
+                first_row = row + 1
+                work = 0
+        return 0
+
+    cdef int expect_all(self, int64_t n_columns) except -1:
+        """Get ready for a kernel that may tally any column."""
+        cdef Tally* row
         cdef int thread
-        this_round.count_row, this_round.job = count_row, job
-        while first < self.n_batches:
-            this_round.batches, size = self.work.batches + first, min(self.n_batches - first, 128 * self.n_threads)
-            with nogil:
-                run_tasks(count_batch, &this_round, size, self.n_threads)
-            first += size
-            PyErr_CheckSignals()
         for thread in range(self.n_threads):
-            check_interner(&self.work.counters[thread].grams)
-            if self.work.counters[thread].failed:
+            row = &self.job.threads[thread].row
+            if not reserve_ids(row, n_columns, n_columns):
+                raise MemoryError()
+            memset(row.counts, 0, n_columns * sizeof(int32_t))
+        return 0
+
+    cdef int expect_only(
+        self,
+        int64_t n_columns,
+        const int32_t* used,  # IN  [n_used]  columns; any -1 is passed over
+        int64_t n_used,
+    ) except -1:
+        """Get ready for a kernel that tallies only these columns.
+
+        A short text uses so few of a large vocabulary's that clearing them all would
+        take longer than counting.
+        """
+        if COUNTS_PER_CACHE_LINE * n_used > n_columns:
+            return self.expect_all(n_columns)
+        cdef Tally* row
+        cdef int thread
+        cdef int64_t i
+        for thread in range(self.n_threads):
+            row = &self.job.threads[thread].row
+            if not reserve_ids(row, n_columns, n_used):
+                raise MemoryError()
+            for i in range(n_used):
+                if used[i] >= 0:
+                    row.counts[used[i]] = 0
+        return 0
+
+    cdef int count(
+        self,
+        CountRow count_row,
+        void* kernel_job,  # IN/OUT  handed to every call of `count_row`
+    ) except -1:
+        """Run a kernel on every row."""
+        cdef CountingJob job = self.job
+        job.count_row = count_row
+        job.kernel_job = kernel_job
+        cdef int64_t round_size = ROUND_BATCHES_PER_THREAD * self.n_threads
+        cdef int64_t first = 0
+        cdef int64_t n_batches
+        while first < self.n_batches:
+            job.batches = self.job.batches + first
+            n_batches = min(round_size, self.n_batches - first)
+            with nogil:
+                run_tasks(count_batch, &job, n_batches, self.n_threads)
+            first += n_batches
+            PyErr_CheckSignals()
+        return 0
+
+    cdef int check(self) except -1:
+        """Raise an error if any thread ran out of memory."""
+        cdef int thread
+        for thread in range(self.n_threads):
+            if self.job.threads[thread].row.failed:
                 raise MemoryError("not enough memory to count these texts")
         return 0
 
-    cdef int relabel(self, list columns_by_thread) except -1:
+    cdef int relabel(self, list translations) except -1:
+        """Give columns to ids that are each thread's own; -1 drops an id."""
+        self.check()
         cdef int thread
         for thread in range(self.n_threads):
-            self.work.counters[thread].column_of = <int32_t*>data_of(columns_by_thread[thread])
+            self.job.threads[thread].column_of = <int32_t*>data_of(translations[thread])
         with nogil:
-            run_tasks(relabel_batch, &self.work, self.n_batches, self.n_threads)
+            run_tasks(relabel_batch, &self.job, self.n_batches, self.n_threads)
         return 0
 
     cdef tuple to_csr(self, bint binary):
-        """The data, indices and indptr."""
-        cdef int64_t* offsets = self.work.offsets
+        """Return the matrix's data, indices and indptr, as SciPy takes them."""
+        self.check()
+        indptr = np.empty(self.n_rows + 1, INT64)
+        cdef int64_t* offsets = <int64_t*>data_of(indptr)
         cdef int64_t row
+        offsets[0] = 0
         for row in range(self.n_rows):
-            offsets[row + 1] += offsets[row]
-        cdef int64_t size = offsets[self.n_rows]
-        values, columns, indptr = np.empty(size, INT64), np.empty(size, INT32), np.empty(self.n_rows + 1, INT64)
-        memcpy(data_of(indptr), offsets, (self.n_rows + 1) * sizeof(int64_t))
-        self.work.binary = binary
-        self.work.values, self.work.columns = <int64_t*>data_of(values), <int32_t*>data_of(columns)
+            offsets[row + 1] = offsets[row] + self.job.row_sizes[row]
+        cdef int64_t n_entries = offsets[self.n_rows]
+        data = np.empty(n_entries, INT64)
+        indices = np.empty(n_entries, INT32)
+        self.job.binary = binary
+        self.job.offsets = offsets
+        self.job.values = <int64_t*>data_of(data)
+        self.job.columns = <int32_t*>data_of(indices)
         with nogil:
-            run_tasks(write_batch, &self.work, self.n_batches, self.n_threads)
-        return (values, columns, indptr.astype(INT32)) if size >> 31 == 0 else (values, columns.astype(INT64), indptr)
+            run_tasks(write_batch, &self.job, self.n_batches, self.n_threads)
+        # SciPy wants one type for both arrays of indices.
+        if n_entries <= INT32_MAX:
+            return data, indices, indptr.astype(INT32)
+        return data, indices.astype(INT64), indptr
 
 
-cdef struct Stream:
-    # Tokens, cut into rows, and each word's column or -1.
-    const int32_t* tokens
-    int64_t n_tokens
-    const int64_t* starts
-    const int64_t* ends
-    int64_t n_rows
-    const int32_t* column_of
-
-
-cdef Stream view_stream(tokens, starts, ends, column_of) except *:
-    cdef Stream stream = Stream(
-        <int32_t*>checked_data(tokens, INT32, "tokens"), len(tokens), <int64_t*>checked_data(starts, INT64, "starts"),
-        <int64_t*>checked_data(ends, INT64, "ends"), len(starts), <int32_t*>checked_data(column_of, INT32, "column_of"))
+cdef RowCounter counter_for_ranges(
+    const int64_t* starts,  # IN  [n_rows]
+    const int64_t* ends,  # IN  [n_rows]
+    int64_t n_rows,
+    int64_t work_per_item,  # roughly, as a multiple of the work of counting one word
+    int n_threads,
+):
+    """Return a planned counter, for rows whose work goes by the length of a range."""
+    cdef RowCounter counter = RowCounter(n_rows)
     cdef int64_t row
-    if len(ends) != stream.n_rows:
-        raise ValueError("starts and ends differ in length")
-    for row in range(stream.n_rows):
-        if not 0 <= stream.starts[row] <= stream.ends[row] <= stream.n_tokens:
-            raise ValueError(f"row {row} reaches outside the tokens")
-    return stream
-
-
-cdef RowCounter counter_for(const Stream* stream, int64_t token_work, int64_t n_ids, int n_threads):
-    cdef RowCounter rows = RowCounter(stream.n_rows)
-    cdef int64_t row
-    for row in range(stream.n_rows):
-        rows.work.offsets[row + 1] = token_work * (stream.ends[row] - stream.starts[row])
-    rows.share_out(n_ids, n_threads)
-    return rows
-
-
-cdef void count_word_row(void* job, int64_t row, Counter* counter) noexcept nogil:
-    cdef Stream stream = (<Stream*>job)[0]
-    cdef Counter local = counter[0]
-    cdef int64_t place
-    cdef int32_t column
-    for place in range(stream.starts[row], stream.ends[row]):
-        column = stream.column_of[stream.tokens[place] & ID_MASK]
-        if column >= 0:
-            tally(&local, column)
-    counter.n_touched = local.n_touched
-
-
-def count_words(tokens, starts, ends, column_of, int64_t n_columns, bint binary, int n_threads):
-    """Count each row's tokens under `column_of`, which must have a place for every id."""
-    cdef Stream stream = view_stream(tokens, starts, ends, column_of)
-    cdef RowCounter rows = counter_for(&stream, 1, n_columns, n_threads)
-    rows.clear(stream.column_of, len(column_of))
-    rows.count(count_word_row, &stream)
-    return rows.to_csr(binary)
+    for row in range(n_rows):
+        counter.row_work[row] = work_per_item * (ends[row] - starts[row])
+    counter.plan(n_threads)
+    return counter

@@ -1,192 +1,164 @@
-# N-grams of words or characters. Each text is first spelled out in its normal form; an n-gram is a slice of that.
+# Counting n-grams, whether their *units* are words or characters.
+#
+# Each row is first spelled out in normal form, so that an n-gram is a slice of bytes,
+# which a thread numbers in its own interner. Every n-gram is linked to its *prefix*,
+# the n-gram without its last unit. So only the longest n-gram that starts at each unit
+# has to be looked up, and the links lead to the shorter ones.
+#
+# Needs: common/platform.pxi, text/growth.pxi, text/interner.pxi, text/lexicon.pxi,
+#     text/merging.pxi, text/counting.pxi
+# Provides: NgramThread, reserve_spelling, count_ngrams, count_whole, NgramCounter
 
-cdef struct Grams:
-    int shortest
-    int longest
-    int gap               # bytes between units: 1 for the space after a word
-    Stream stream         # words
-    const Interner* words
-    const Text* texts     # characters
-    bint lowercase
-    bint within_words
-    int64_t long_word_text
+cdef enum:
+    NO_PREFIX = -1  # for an n-gram whose prefix is too short to be counted
 
 
-cdef int32_t add_gram(const Grams* grams, Counter* counter, const int64_t* starts, int n) noexcept nogil:
-    """The id of the n units from `starts`. A new n-gram is linked to its prefix, which spares most look-ups."""
-    cdef int64_t known = counter.grams.size
-    cdef int32_t id = intern(&counter.grams, counter.text + starts[0], starts[n] - starts[0] - grams.gap), prefix
-    if id == known:
-        if id >= counter.capacity and not widen(counter, 2 * counter.capacity):
-            return 0
-        counter.counts[id] = 0
-        prefix = add_gram(grams, counter, starts, n - 1) if n > grams.shortest else -1
-        counter.shorter[id] = prefix
-    counter.failed |= counter.grams.failed
+cdef struct NgramThread:
+    # What one thread needs to count n-grams.
+    int shortest  # the fewest units in an n-gram
+    int longest  # and the most
+    int gap  # the bytes that follow each unit: 1 for the space after a word, or 0
+    Interner* ngrams  # those that this thread has met
+    int32_t* prefix_of  # [ngrams.size]  by id; another id, or NO_PREFIX
+    int64_t prefix_capacity  # for `reserve`
+    uint8_t* spelling  # the row that is being counted, in UTF-8
+    int64_t spelling_capacity  # for `reserve`
+    int64_t* unit_starts  # [n_units + 1]  where each unit starts in it, and its end
+    int64_t starts_capacity  # for `reserve`
+    char padding[CACHE_LINE]  # keeps the next thread's writes off this cache line
+
+
+cdef inline bint reserve_spelling(
+    NgramThread* own,  # IN/OUT
+    int64_t n_bytes,
+    int64_t n_units,
+) noexcept nogil:
+    """Make room to spell out a row. Return False if memory is short."""
+    return reserve(
+        <void**>&own.spelling, &own.spelling_capacity, n_bytes + KEY_SLACK, 1
+    ) and reserve(
+        <void**>&own.unit_starts, &own.starts_capacity, n_units + 1, sizeof(int64_t)
+    )
+
+
+cdef inline bint reserve_ngrams(
+    NgramThread* own,  # IN/OUT
+    Tally* counts,  # IN/OUT
+    int64_t n_ids,
+) noexcept nogil:
+    """Make room for this many counts and links. Return False if memory is short."""
+    return reserve_ids(counts, n_ids, n_ids) and reserve(
+        <void**>&own.prefix_of, &own.prefix_capacity, n_ids, sizeof(int32_t)
+    )
+
+
+cdef int32_t intern_ngram(
+    NgramThread* own,  # IN/OUT
+    Tally* counts,  # IN/OUT  gains a zero for each new id
+    const int64_t* unit_starts,  # IN  [n + 1]
+    int n,
+) noexcept nogil:
+    """Return the id of some n units, adding them and their prefixes if they are new.
+
+    On failure, set `counts.failed`.
+    """
+    cdef int64_t next_id = own.ngrams.size
+    cdef int64_t n_bytes = unit_starts[n] - unit_starts[0] - own.gap
+    cdef int32_t id = intern_string(own.ngrams, own.spelling + unit_starts[0], n_bytes)
+    if own.ngrams.failed or not reserve_ngrams(own, counts, own.ngrams.size):
+        counts.failed = True
+        return 0
+    cdef int32_t prefix = NO_PREFIX
+    if id == next_id:
+        counts.counts[id] = 0
+        if n > own.shortest:
+            # This call may move `prefix_of`, so its result is stored afterwards.
+            prefix = intern_ngram(own, counts, unit_starts, n - 1)
+        own.prefix_of[id] = prefix
     return id
 
 
-cdef inline void count_grams(const Grams* grams, Counter* counter, const int64_t* starts,
-                             int64_t n_units) noexcept nogil:
-    cdef int64_t first
+cdef inline void count_ngrams(
+    NgramThread* own,  # IN/OUT
+    Tally* counts,  # IN/OUT
+    const int64_t* unit_starts,  # IN  [n_units + 1]  all or part of own.unit_starts
+    int64_t n_units,
+) noexcept nogil:
+    """Tally every n-gram among some units of the spelled-out row."""
+    cdef const Interner* ngrams = own.ngrams
+    cdef const uint8_t* spelling = own.spelling
+    cdef int64_t longest = own.longest
+    cdef int gap = own.gap
+    cdef int64_t first, n, start
     cdef int32_t id
-    cdef int n
-    for first in range(n_units - grams.shortest + 1):
-        n = <int>min(<int64_t>grams.longest, n_units - first)
-        id = <int32_t>slot_for(&counter.grams, counter.text + starts[first],
-                               starts[first + n] - starts[first] - grams.gap)[0] - 1
+    for first in range(n_units - own.shortest + 1):
+        n = min(longest, n_units - first)
+        start = unit_starts[first]
+        id = find_id(ngrams, spelling + start, unit_starts[first + n] - start - gap)
         if id < 0:
-            id = add_gram(grams, counter, starts + first, n)
-            if counter.failed:
+            id = intern_ngram(own, counts, unit_starts + first, <int>n)
+            if counts.failed:
                 return
-        while id >= 0:
-            tally(counter, id)
-            id = counter.shorter[id]
+        while id != NO_PREFIX:
+            tally(counts, id)
+            id = own.prefix_of[id]
 
 
-cdef inline bint reserve_spelling(Counter* counter, int64_t n_bytes, int64_t n_units) noexcept nogil:
-    if not (reserve(<void**>&counter.text, &counter.text_capacity, n_bytes + 2 * KEY_SLACK, 1)
-            and reserve(<void**>&counter.starts, &counter.starts_capacity, n_units + 4, sizeof(int64_t))):
-        counter.failed = True
-    return not counter.failed
+cdef inline void count_whole(
+    NgramThread* own,  # IN/OUT
+    Tally* counts,  # IN/OUT
+    const int64_t* unit_starts,  # IN  [n_units + 1]
+    int64_t n_units,  # fewer than own.shortest
+) noexcept nogil:
+    """Tally as one term some units that are too few for an n-gram."""
+    cdef int32_t id = intern_ngram(own, counts, unit_starts, <int>n_units)
+    if not counts.failed:
+        tally(counts, id)
 
 
-cdef void count_word_grams(void* job, int64_t row, Counter* counter) noexcept nogil:
-    cdef const Grams* grams = <Grams*>job
-    cdef const uint8_t* word
-    cdef int64_t place, length, size = 0, n_units = 0
-    cdef int32_t id
-    for place in range(grams.stream.starts[row], grams.stream.ends[row]):
-        id = grams.stream.tokens[place] & ID_MASK
-        if grams.stream.column_of[id] >= 0:
-            word = string_of(grams.words, id, &length)
-            if not reserve_spelling(counter, size + length, n_units):
-                return
-            memcpy(counter.text + size, word, 16)
-            if length > 16:
-                memcpy(counter.text + size, word, length)
-            counter.starts[n_units], counter.text[size + length] = size, 32
-            size, n_units = size + length + 1, n_units + 1
-    if n_units:
-        counter.starts[n_units] = size
-        count_grams(grams, counter, counter.starts, n_units)
+cdef class NgramCounter:
+    """Adds to a planned RowCounter what its threads need for n-grams."""
 
+    cdef RowCounter rows
+    cdef ThreadInterners ngrams
+    cdef NgramThread* threads  # [n_threads]
+    cdef int n_threads
 
-cdef int64_t spell_out(const Grams* grams, Counter* counter, const unit* text, int64_t length,
-                       uint32_t* seen) noexcept nogil:
-    """Write the folded characters, each run of white space as one, and return how many there are."""
-    if not reserve_spelling(counter, 4 * length + 2, length):
-        return 0
-    cdef uint8_t* start = counter.text
-    cdef uint8_t* out = start
-    cdef int64_t* starts = counter.starts
-    cdef int64_t place, n_units = 0, marks = 0
-    cdef uint64_t entry
-    cdef uint32_t traits, in_space = 0, all_traits = 0
-    cdef bint kept
-    if grams.within_words:
-        out[0], starts[0], out, n_units, in_space = 32, 0, out + 1, 1, SPACE
-    for place in range(length):
-        entry = entry_for(text[place], grams.lowercase)
-        traits = <uint32_t>(entry >> TRAITS)
-        if traits & IGNORED:
-            continue
-        marks = marks + 1 if traits & UNSTABLE else 0
-        all_traits |= traits | (marks > MAX_WORD) * IGNORED
-        kept, in_space = not traits & in_space, traits & SPACE
-        starts[n_units] = out - start
-        out, n_units = append(out, entry * kept), n_units + kept
-    if grams.within_words and not in_space:
-        out[0], starts[n_units], out, n_units = 32, out - start, out + 1, n_units + 1
-    starts[n_units], seen[0] = out - start, all_traits
-    return n_units
-
-
-cdef int64_t spell_text(const Grams* grams, Counter* counter, const Text* text, uint32_t* seen) noexcept nogil:
-    if text.kind == 1:
-        return spell_out(grams, counter, <const uint8_t*>text.data, text.length, seen)
-    if text.kind == 2:
-        return spell_out(grams, counter, <const uint16_t*>text.data, text.length, seen)
-    return spell_out(grams, counter, <const uint32_t*>text.data, text.length, seen)
-
-
-cdef int64_t spell_normalised(const Grams* grams, Counter* counter, int64_t n_units) noexcept with gil:
-    """Go over the spelled-out text again, after `unicodedata` has composed and expanded it."""
-    cdef Text text
-    cdef uint32_t seen
-    try:
-        spelled = (<const char*>counter.text)[:counter.starts[n_units]].decode("utf-8")
-        normal = fold_in_pieces(spelled, grams.lowercase)
-        text = view_text(normal)
-        with nogil:
-            n_units = spell_text(grams, counter, &text, &seen)
-        return n_units
-    except BaseException:
-        counter.failed = True
-        return 0
-
-
-cdef void count_character_grams(void* job, int64_t row, Counter* counter) noexcept nogil:
-    cdef Grams* grams = <Grams*>job
-    cdef uint32_t seen = 0
-    cdef int64_t n_units = spell_text(grams, counter, grams.texts + row, &seen), first = 0, last
-    cdef int32_t id
-    if seen & IGNORED:
-        grams.long_word_text = row
-        return
-    if seen & UNSTABLE:
-        n_units = spell_normalised(grams, counter, n_units)
-    if not grams.within_words:
-        count_grams(grams, counter, counter.starts, n_units)
-        return
-    for last in range(1, n_units):
-        if counter.text[counter.starts[last]] == 32 and not counter.failed:
-            if last + 1 - first >= grams.shortest:
-                count_grams(grams, counter, counter.starts + first, last + 1 - first)
-            else:
-                id = add_gram(grams, counter, counter.starts + first, <int>(last + 1 - first))
-                if not counter.failed:
-                    tally(counter, id)
-            first = last
-
-
-cdef tuple count_all_grams(RowCounter rows, CountRow count_row, Grams* grams, Lexicon vocabulary, bint binary):
-    cdef Lexicon merged = Lexicon()
-    cdef int thread
-    for thread in range(rows.n_threads):
-        if not rehash(&rows.work.counters[thread].grams, 0):
+    def __cinit__(self, RowCounter rows not None, int shortest, int longest, int gap):
+        if not 1 <= shortest <= longest:
+            raise ValueError(f"no n-gram has from {shortest} to {longest} units")
+        self.rows = rows
+        self.ngrams = ThreadInterners(rows.n_threads, 0)
+        self.threads = <NgramThread*>calloc(rows.n_threads, sizeof(NgramThread))
+        if self.threads == NULL:
             raise MemoryError()
-    grams.long_word_text = -1
-    rows.count(count_row, grams)
-    check_scan(grams.long_word_text)
-    if vocabulary is None:
-        mappings = [merged.absorb(&rows.work.counters[thread].grams) for thread in range(rows.n_threads)]
-        vocabulary, rank = merged.in_order()
-        rows.relabel([rank[mapping] for mapping in mappings])
-    else:
-        rows.relabel([vocabulary.look_up(&rows.work.counters[thread].grams) for thread in range(rows.n_threads)])
-    return rows.to_csr(binary), vocabulary
+        self.n_threads = rows.n_threads
+        cdef int thread
+        for thread in range(self.n_threads):
+            self.threads[thread].shortest = shortest
+            self.threads[thread].longest = longest
+            self.threads[thread].gap = gap
+            self.threads[thread].ngrams = self.ngrams.of_thread(thread)
 
+    def __dealloc__(self):
+        cdef int thread
+        for thread in range(self.n_threads):
+            free(self.threads[thread].prefix_of)
+            free(self.threads[thread].spelling)
+            free(self.threads[thread].unit_starts)
+        free(self.threads)
 
-def count_word_ngrams(tokens, starts, ends, kept, Lexicon words not None, int shortest, int longest,
-                      Lexicon vocabulary, bint binary, int n_threads):
-    """Count n-grams of the words whose `kept` is not -1. Without a vocabulary, also find it."""
-    cdef Grams grams
-    grams.shortest, grams.longest, grams.gap, grams.words = shortest, longest, 1, &words.table
-    grams.stream = view_stream(tokens, starts, ends, kept)
-    rows = counter_for(&grams.stream, 4, 64, n_threads)
-    return count_all_grams(rows, count_word_grams, &grams, vocabulary, binary)
+    cdef tuple finish(self, Lexicon vocabulary, bint binary):
+        """Once the rows are counted, return the CSR arrays and the vocabulary.
 
-
-def count_character_ngrams(strings, bint lowercase, bint within_words, int shortest, int longest,
-                           Lexicon vocabulary, bint binary, int n_threads):
-    cdef Texts texts = Texts(strings)
-    cdef Grams grams
-    cdef int64_t row
-    cdef RowCounter rows = RowCounter(texts.n_texts)
-    for row in range(texts.n_texts):
-        rows.work.offsets[row + 1] = texts.texts[row].length
-    rows.share_out(64, n_threads)
-    grams.shortest, grams.longest, grams.gap = shortest, longest, 0
-    grams.texts, grams.lowercase, grams.within_words = texts.texts, lowercase, within_words
-    return count_all_grams(rows, count_character_grams, &grams, vocabulary, binary)
+        If `vocabulary` is None, it is every n-gram that was met, in code-point order.
+        """
+        self.ngrams.check()
+        if vocabulary is None:
+            merged, translations = self.ngrams.merge()
+            vocabulary, column_of = merged.in_order()
+            translations = [column_of[translation] for translation in translations]
+        else:
+            translations = self.ngrams.find_in(vocabulary)
+        self.rows.relabel(translations)
+        return self.rows.to_csr(binary), vocabulary
