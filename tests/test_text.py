@@ -1,3 +1,4 @@
+import io
 import pickle
 import unicodedata
 
@@ -7,9 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 
-from crosspart._scan import Flag
+from crosspart import _scan, load, save
+from crosspart._scan import Flag, Lexicon, Role, Statistic
 from crosspart.text import (
     TextVectorizer,
     fold_latin,
@@ -232,3 +236,98 @@ def test_each_distinct_word_of_long_texts_is_respelled_once():
     texts = ["The cat; the  cat.\n" * 30_000, "", "cat"]
     assert replace_words(iter(texts), respell) == ["ehT tac; eht  tac.\n" * 30_000, "", "tac"]
     assert asked == ["The", "cat", "the"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"stop_words": "english", "ngram_range": (1, 2)},
+        {"vocabulary": {"Cat": 1, "DOG": 0}},
+        {"analyzer": "char_wb", "ngram_range": (2, 3), "dtype": np.float32},
+    ],
+)
+def test_a_loaded_vectorizer_counts_alike(options):
+    texts = ["The cat isn't a dog", "A dog, the dog"]
+    vectorizer, file = TextVectorizer(**options).fit(texts), io.BytesIO()
+    save(vectorizer, file)
+    loaded = load(file)
+    assert loaded.vocabulary_ == vectorizer.vocabulary_
+    assert loaded.transform(texts).dtype == vectorizer.dtype
+    assert_array_equal(loaded.transform(texts).toarray(), vectorizer.transform(texts).toarray())
+    assert clone(loaded).fit(texts).vocabulary_ == vectorizer.vocabulary_
+
+
+def test_a_vectorizer_refuses_what_its_kernels_cannot_count():
+    with pytest.raises(NotFittedError):
+        TextVectorizer().transform(["a b"])
+    vectorizer = TextVectorizer(ngram_range=(1, 2)).fit(["a b"])
+    saved = vectorizer.to_saved()
+    with pytest.raises(ValueError, match="differ in number"):
+        TextVectorizer.from_saved(saved._replace(fitted=saved.fitted | {"given_names": ["a"]}))
+    vectorizer.set_params(ngram_range=(0, 2))
+    with pytest.raises(ValueError, match="ngram_range"):
+        TextVectorizer.from_saved(vectorizer.to_saved())
+    with pytest.raises(ValueError, match="from 0 to 2"):
+        vectorizer.transform(["a b"])
+
+
+@pytest.mark.parametrize(
+    ("vocabulary", "message"),
+    [
+        ([], "is empty"),
+        (["a", " "], "' ' has no word"),
+        (["Cat", "cat"], "'cat' is the same term as 'Cat'"),
+        ({"a": 0, "b": 2}, "without gaps"),
+    ],
+)
+def test_bad_vocabularies_are_explained(vocabulary, message):
+    with pytest.raises(ValueError, match=message):
+        TextVectorizer(vocabulary=vocabulary).fit(["a"])
+
+
+@given(st.lists(st.builds(str.__add__, st.sampled_from(["", "a" * 14]), st.text("abé我"))))
+def test_a_lexicon_sorts_and_finds_short_and_long_strings(strings):
+    lexicon, ids = _scan.number_strings(strings)
+    assert lexicon.strings() == sorted(set(strings))
+    assert lexicon.strings(ids) == strings
+    assert lexicon.lengths()[ids].tolist() == [len(string) for string in strings]
+    assert lexicon.find(Lexicon([*lexicon.strings(), "z"])).tolist() == [*range(len(lexicon)), -1]
+
+
+def whole_texts(*texts):
+    """The lexicon of some texts, and their tokens, starts and ends as the kernels take them."""
+    tokens = scan(texts)
+    return tokens.lexicon, (tokens.tokens, tokens.bounds[:-1], tokens.bounds[1:])
+
+
+def test_usage_statistics():
+    lexicon, rows = whole_texts("the Nile 7, a nile. Nile the nile")
+    assert lexicon.strings() == ["7", "a", "nile", "the"]
+    role = np.array([Role.NUMBER, 0, 0, Role.COMMONEST], np.uint8)
+    (nile,) = _scan.count_usage(*rows, np.array([-1, -1, 0, -1], np.int32), role, 1, 4)
+    expected = {
+        Statistic.COUNT: 4,
+        Statistic.INSIDE: 3,
+        Statistic.CAPITALISED: 1,
+        Statistic.BEFORE_MARK: 2,
+        Statistic.AFTER_COMMONEST: 2,
+        Statistic.BLOCKS: 2,
+        Statistic.EXPECTED_BLOCKS: 2 * (1 - 0.5**4),
+        Statistic.MOST_IN_A_ROW: 4,
+    }
+    assert {statistic: nile[statistic] for statistic in expected} == expected
+
+
+def test_phrases_stop_at_punctuation():
+    lexicon, rows = whole_texts("red sea of reeds, red")
+    assert lexicon.strings() == ["of", "red", "reeds", "sea"]
+    is_content = np.array([0, 0, 1, 1, 1], np.uint8)
+    phrases = _scan.list_phrases(*rows, np.arange(4, dtype=np.int32), is_content)
+    slots = (phrases[:, None] >> [42, 21, 0]) % 2**21
+    assert slots.tolist() == [[2, 0, 4], [4, 1, 3]]
+
+
+def test_affixes_leave_two_characters():
+    ids, affixes = _scan.find_affixes(Lexicon(["éaté", "to"]), 3, None, 1)
+    assert affixes.strings() == ["é-", "-é", "éa-", "-té"]
+    assert ids.tolist() == [[0, 1, 2, 3, -1, -1], [-1] * 6]

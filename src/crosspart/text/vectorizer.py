@@ -1,245 +1,294 @@
 """TextVectorizer: texts to a sparse matrix of word or character n-gram counts."""
 
-from collections.abc import Iterable, Mapping
-from numbers import Integral
-from typing import Any, Self
+from collections.abc import Collection, Iterable
+from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from crosspart import _scan
 from crosspart._scan import Lexicon
 from crosspart._utils import checks
-from crosspart._utils.matrix import as_csr
+from crosspart._utils.estimator import TextEstimator, parameters_of
+from crosspart._utils.saving import Saved
+from crosspart._utils.sklearn_bases import TransformerMixin
 from crosspart._utils.threads import thread_count
-from crosspart.base import Model
-from crosspart.text.tokens import as_texts, normal_terms
+from crosspart.text.terms import (
+    Analyzer,
+    TermCounts,
+    VocabularyLike,
+    check_term_options,
+    count_terms,
+    list_vocabulary,
+    prune_terms,
+    spell_listed_words,
+    spell_vocabulary,
+)
+from crosspart.text.tokens import as_texts
 
-MAX_NGRAM = 32
-_CONTRACTIONS = ("", "'s", "'re", "'ve", "'ll", "'d", "'m", "n't")
+# scikit-learn's stop list expects words to be split at an apostrophe. Ours are not.
+_CONTRACTED_ENDINGS = ("'s", "'re", "'ve", "'ll", "'d", "'m", "n't")
+_IRREGULAR_CONTRACTIONS = ("can't", "won't")
 
 
-class TextVectorizer(Model, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Count words or n-grams, with the options of scikit-learn's CountVectorizer.
+def _read_stop_words(stop_words: Collection[str] | None, lowercase: bool) -> Lexicon:
+    if isinstance(stop_words, str):
+        checks.one_of("stop_words", stop_words, ["english"])
+        contracted = [word + end for word in ENGLISH_STOP_WORDS for end in _CONTRACTED_ENDINGS]
+        stop_words = [*ENGLISH_STOP_WORDS, *contracted, *_IRREGULAR_CONTRACTIONS]
+    if stop_words is None or not len(stop_words):
+        return Lexicon()
+    # Sorted, so that a set is saved in the same order in every run.
+    return Lexicon(spell_listed_words(sorted(stop_words), lowercase))
 
-    Words are found in any script and normalised to NFKC. One-letter words are kept, as are combining marks
-    and an apostrophe inside a word; tatweel and invisible formatting characters are ignored.
+
+# As in CountVectorizer, the output is sparse, so `set_output` has no table to offer.
+class TextVectorizer(TransformerMixin, TextEstimator, auto_wrap_output_keys=None):
+    """Count the words or n-grams of texts, with the options of scikit-learn's CountVectorizer.
+
+    Words are those that `tokenize` finds, in any script. Unlike CountVectorizer, it keeps
+    one-letter words, combining marks and an apostrophe inside a word, and it ignores tatweel and
+    invisible formatting characters.
 
     Parameters
     ----------
-    analyzer : "word", "char" or "char_wb"
-    ngram_range : (int, int)
-    lowercase, binary : bool
-    stop_words : None, "english" or words
-    min_df, max_df : a number of texts (int), or a share of them (float)
-    max_features : int or None
-        Keep the most frequent terms; ties go to the earlier in code-point order.
-    vocabulary : None, terms, or a mapping of term to column
-    dtype : the type of the counts
-    n_threads : int or None
+    analyzer : {"word", "char", "char_wb"}, default="word"
+        What a term is made of: words; characters; or characters within one word, which is padded
+        with a space on each side.
+    ngram_range : tuple of (int, int), default=(1, 1)
+        The fewest and the most words or characters in a term, from 1 to 32. For example, (1, 2)
+        counts single words and pairs of neighbours.
+    lowercase : bool, default=True
+        Whether to put the texts in lower case first.
+    stop_words : "english" or collection of str, default=None
+        Words to drop before n-grams are formed. "english" is scikit-learn's list, together with
+        its contractions, such as "don't". Used only when `analyzer` is "word".
+    min_df : int or float, default=1
+        Drop the terms that are in fewer texts than this. A float is a share of the texts.
+    max_df : int or float, default=1.0
+        Drop the terms that are in more texts than this. A float is a share of the texts.
+    max_features : int, default=None
+        Keep at most this many terms, the most frequent. Ties go to the earlier in code-point order.
+    vocabulary : iterable of str, or mapping of str to int, default=None
+        The terms to count, in the order of their columns or mapped to them. With it, `fit` is not
+        needed, and `min_df`, `max_df` and `max_features` are ignored.
+    binary : bool, default=False
+        Whether to write 1 for every term that occurs, however often.
+    dtype : data type, default=numpy.int64
+        The type of the counts.
+    n_threads : int, default=None
+        The most threads to use. None means all that are allowed. The result is the same for any
+        number.
+
+    Attributes
+    ----------
+    vocabulary_ : dict of str to int
+        Each term's column. It is built on first use.
+
+    Examples
+    --------
+    >>> from crosspart.text import TextVectorizer
+    >>> vectorizer = TextVectorizer()
+    >>> counts = vectorizer.fit_transform(["The cat sat.", "The cat saw the dog."])
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['cat', 'dog', 'sat', 'saw', 'the']
+    >>> counts.toarray().tolist()
+    [[1, 0, 1, 0, 1], [1, 1, 0, 1, 2]]
+    >>> vectorizer.transform(["A dog, a DOG!"]).toarray().tolist()
+    [[0, 2, 0, 0, 0]]
     """
 
     _fitted_attribute = "_terms"
-    _columns: dict[str, int] | None
+    _terms: Lexicon  # as the scanner spells them; a term's id is its column
+    _given_names: list[str] | None  # the same terms as `vocabulary` spells them, if it was given
+    _stop_words: Lexicon
+    _column_of_name: dict[str, int] | None  # `vocabulary_`, once it has been asked for
 
     def __init__(
         self,
         *,
-        analyzer: str = "word",
+        analyzer: Analyzer = "word",
         ngram_range: tuple[int, int] = (1, 1),
         lowercase: bool = True,
-        stop_words: Any = None,
+        stop_words: Literal["english"] | Collection[str] | None = None,
         min_df: float = 1,
         max_df: float = 1.0,
         max_features: int | None = None,
-        vocabulary: Any = None,
+        vocabulary: VocabularyLike | None = None,
         binary: bool = False,
-        dtype: Any = np.int64,
+        dtype: DTypeLike = np.int64,
         n_threads: int | None = None,
     ) -> None:
-        self.analyzer, self.ngram_range, self.lowercase, self.stop_words = (
-            analyzer,
-            ngram_range,
-            lowercase,
-            stop_words,
-        )
-        self.min_df, self.max_df, self.max_features, self.vocabulary = (
-            min_df,
-            max_df,
-            max_features,
-            vocabulary,
-        )
-        self.binary, self.dtype, self.n_threads = binary, dtype, n_threads
+        self.analyzer = analyzer
+        self.ngram_range = ngram_range
+        self.lowercase = lowercase
+        self.stop_words = stop_words
+        self.min_df = min_df
+        self.max_df = max_df
+        self.max_features = max_features
+        self.vocabulary = vocabulary
+        self.binary = binary
+        self.dtype = dtype
+        self.n_threads = n_threads
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags
+    def fit(self, raw_documents: Iterable[str], y: object = None) -> Self:
+        """Learn the terms of some texts.
 
-    def fit(self, raw_documents: Iterable[str], y: Any = None) -> Self:
+        Parameters
+        ----------
+        raw_documents : iterable of str
+            The texts.
+        y : object, default=None
+            Ignored. It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        TextVectorizer
+            This vectorizer, fitted.
+        """
         self.fit_transform(raw_documents)
         return self
 
-    def fit_transform(self, raw_documents: Iterable[str], y: Any = None) -> sparse.csr_matrix:
-        self._configure()
+    def fit_transform(self, raw_documents: Iterable[str], y: object = None) -> sparse.csr_matrix:
+        """Learn the terms of some texts and count them, reading the texts only once.
+
+        Parameters
+        ----------
+        raw_documents : iterable of str
+            The texts.
+        y : object, default=None
+            Ignored. It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of shape (n_texts, n_terms)
+            How often each text has each term.
+        """
+        self._read_parameters()
         if self.vocabulary is not None:
-            self._use(*self._given_vocabulary())
             return self.transform(raw_documents)
-        counts, terms = self._count(raw_documents, None)
-        if not len(terms):
+        found = self._count(raw_documents, terms=None)
+        if not len(found.terms):
             raise ValueError("empty vocabulary; perhaps the documents only contain stop words")
-        kept = self._within_limits(counts)
-        if kept is not None:
-            counts, terms = counts[:, kept], terms.take(kept)
-        self._use(terms, None)
-        return counts.astype(self.dtype, copy=False)
+        kept = prune_terms(
+            found, min_df=self.min_df, max_df=self.max_df, max_features=self.max_features
+        )
+        self._set_terms(kept.terms, given_names=None)
+        return self._in_dtype(kept.counts)
 
     def transform(self, raw_documents: Iterable[str]) -> sparse.csr_matrix:
-        counts = self._count(raw_documents, self._fitted_terms())[0]
-        return counts if counts.dtype == self.dtype else counts.astype(self.dtype)
+        """Count the known terms in some texts. Other terms are left out.
 
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        terms = self._fitted_terms()
+        Parameters
+        ----------
+        raw_documents : iterable of str
+            The texts.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of shape (n_texts, n_terms)
+            How often each text has each term.
+        """
+        return self._in_dtype(self._count(raw_documents, self._known_terms()).counts)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """Return the term of each column.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            Ignored. It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        ndarray of str objects, shape (n_terms,)
+            The terms. Those of a given `vocabulary` are spelled as they were given.
+        """
+        terms = self._known_terms()
         return np.array(self._given_names or terms.strings(), dtype=object)
 
     @property
     def vocabulary_(self) -> dict[str, int]:
         """Each term's column."""
         self._require_fit()
-        if self._columns is None:
-            self._columns = {
-                term: column for column, term in enumerate(self.get_feature_names_out())
-            }
-        return self._columns
+        if self._column_of_name is None:
+            names = self.get_feature_names_out()
+            self._column_of_name = {name: column for column, name in enumerate(names)}
+        return self._column_of_name
 
-    def _use(self, terms: Lexicon, given_names: list[str] | None) -> None:
-        self._terms, self._given_names = terms, given_names
-        self._columns = None
+    def to_saved(self) -> Saved:
+        """Describe the fitted vectorizer as plain data, for `crosspart.save`.
 
-    def _fitted_terms(self) -> Lexicon:
+        Returns
+        -------
+        Saved
+            Its parameters, terms and stop words.
+        """
+        self._require_fit()
+        fitted = {
+            "terms": self._terms.strings(),
+            "given_names": self._given_names,
+            # Saved, because the "english" list depends on the version of scikit-learn.
+            "stop_words": self._stop_words.strings(),
+        }
+        return Saved("TextVectorizer", parameters_of(self), fitted)
+
+    @classmethod
+    def from_saved(cls, saved: Saved) -> Self:
+        """Rebuild a fitted vectorizer, for `crosspart.load`.
+
+        Parameters
+        ----------
+        saved : Saved
+            What `to_saved` returned.
+
+        Returns
+        -------
+        TextVectorizer
+            A vectorizer that counts as the saved one did.
+        """
+        vectorizer = cls(**saved.parameters)
+        check_term_options(vectorizer.analyzer, vectorizer.ngram_range)
+        terms = Lexicon(saved.fitted["terms"])
+        given_names = saved.fitted["given_names"]
+        if given_names is not None and len(given_names) != len(terms):
+            raise ValueError("the vectorizer's names and terms differ in number")
+        vectorizer._stop_words = Lexicon(saved.fitted["stop_words"])
+        vectorizer._set_terms(terms, given_names)
+        return vectorizer
+
+    def _read_parameters(self) -> None:
+        """Check the parameters, and take up the stop words and any given vocabulary."""
+        check_term_options(self.analyzer, self.ngram_range)
+        self._stop_words = _read_stop_words(self.stop_words, self.lowercase)
+        if self.vocabulary is not None:
+            names = list_vocabulary(self.vocabulary)
+            self._set_terms(spell_vocabulary(names, self.analyzer, self.lowercase), names)
+
+    def _set_terms(self, terms: Lexicon, given_names: list[str] | None) -> None:
+        self._terms = terms
+        self._given_names = given_names
+        self._column_of_name = None
+
+    def _known_terms(self) -> Lexicon:
+        """Return the terms that were fitted, or else those that were given."""
         if self.vocabulary is not None and not self.__sklearn_is_fitted__():
-            self._configure()
-            self._use(*self._given_vocabulary())
+            self._read_parameters()
         self._require_fit()
         return self._terms
 
-    def _configure(self) -> None:
-        checks.one_of("analyzer", self.analyzer, ("word", "char", "char_wb"))
-        if np.shape(self.ngram_range) != (2,):
-            raise ValueError(f"ngram_range must be a pair such as (1, 2), not {self.ngram_range!r}")
-        shortest = checks.whole("the start of ngram_range", self.ngram_range[0], 1, MAX_NGRAM)
-        checks.whole("the end of ngram_range", self.ngram_range[1], shortest, MAX_NGRAM)
-        words: Any = () if self.stop_words is None else self.stop_words
-        if isinstance(words, str):
-            checks.one_of("stop_words", words, ["english"])
-            words = [word + ending for word in ENGLISH_STOP_WORDS for ending in _CONTRACTIONS] + [
-                "can't",
-                "won't",
-            ]
-        self._stop_words = Lexicon(self._spell(sorted(words)) if len(words) else ())
-
-    def _spell(self, terms: list[str]) -> list[str]:
-        """Punctuation stays, so that "c++" matches nothing rather than "c"."""
-        return normal_terms(terms, self.lowercase, punctuation=True)
-
-    def _given_vocabulary(self) -> tuple[Lexicon, list[str]]:
-        names = self.vocabulary
-        if isinstance(names, Mapping):
-            if sorted(names.values()) != list(range(len(names))):
-                raise ValueError(
-                    "vocabulary must map its terms to the columns 0, 1, 2 ... without gaps"
-                )
-            names = sorted(names, key=names.__getitem__)
-        names = list(as_texts(sorted(names) if isinstance(names, set | frozenset) else names))
-        spellings = self._spell(names) if self.analyzer == "word" else names
-        first_with: dict[str, int] = {}
-        for column, spelling in enumerate(spellings):
-            if not spelling or first_with.setdefault(spelling, column) != column:
-                fault = (
-                    f"is the same term as {names[first_with[spelling]]!r}"
-                    if spelling
-                    else "has no word in it"
-                )
-                raise ValueError(f"in vocabulary, {names[column]!r} {fault}")
-        if not names:
-            raise ValueError("vocabulary is empty")
-        return Lexicon(spellings), names
-
-    def _count(self, texts: Any, terms: Lexicon | None) -> tuple[sparse.csr_matrix, Lexicon]:
-        texts, n_threads = as_texts(texts), thread_count(self.n_threads)
-        shortest, longest = self.ngram_range
-        if self.analyzer != "word":
-            parts, terms = _scan.count_character_ngrams(
-                texts,
-                self.lowercase,
-                self.analyzer == "char_wb",
-                shortest,
-                longest,
-                terms,
-                self.binary,
-                n_threads,
-            )
-            return as_csr(sparse.csr_matrix, parts, (len(texts), len(terms))), terms
-        words_are_terms = terms is None and longest == 1
-        tokens, bounds, _, words = _scan.scan(
-            texts, self.lowercase, False, False, words_are_terms, n_threads
+    def _count(self, texts: Iterable[str], terms: Lexicon | None) -> TermCounts:
+        return count_terms(
+            as_texts(texts),
+            terms,
+            analyzer=self.analyzer,
+            ngram_range=self.ngram_range,
+            lowercase=self.lowercase,
+            stop_words=self._stop_words,
+            binary=self.binary,
+            n_threads=thread_count(self.n_threads),
         )
-        starts, ends = bounds[:-1], bounds[1:]
-        column_of = (
-            np.arange(len(words), dtype=np.int32)
-            if terms is None or longest > 1
-            else terms.find(words)
-        )
-        if len(self._stop_words):
-            column_of[self._stop_words.find(words) >= 0] = -1
-        if longest > 1:
-            parts, terms = _scan.count_word_ngrams(
-                tokens,
-                starts,
-                ends,
-                column_of,
-                words,
-                shortest,
-                longest,
-                terms,
-                self.binary,
-                n_threads,
-            )
-        else:
-            if terms is None and len(self._stop_words):
-                terms = words.take(np.flatnonzero(column_of >= 0))
-                column_of = terms.find(words)
-            terms = words if terms is None else terms
-            parts = _scan.count_words(
-                tokens, starts, ends, column_of, len(terms), self.binary, n_threads
-            )
-        return as_csr(sparse.csr_matrix, parts, (len(texts), len(terms))), terms
 
-    def _within_limits(self, counts: sparse.csr_matrix) -> NDArray[np.intp] | None:
-        """The columns that min_df, max_df and max_features keep; None for all."""
-        n_texts, n_terms = counts.shape
-        fewest, most = (
-            checks.whole(name, limit, 0)
-            if isinstance(limit, Integral)
-            else checks.number(name, limit, 0, 1) * n_texts
-            for name, limit in (("min_df", self.min_df), ("max_df", self.max_df))
-        )
-        if most < fewest:
-            raise ValueError("max_df corresponds to < documents than min_df")
-        kept = np.arange(n_terms)
-        if fewest > 1 or most < n_texts:
-            frequency = np.bincount(counts.indices, minlength=n_terms)
-            kept = np.flatnonzero((frequency >= fewest) & (frequency <= most))
-        if self.max_features is not None and checks.whole(
-            "max_features", self.max_features, 1
-        ) < len(kept):
-            totals = np.asarray(counts.sum(axis=0)).ravel()[kept]
-            kept = np.sort(kept[np.argsort(-totals, kind="stable")[: self.max_features]])
-        if not len(kept):
-            raise ValueError(
-                "After pruning, no terms remain. Try a lower min_df or a higher max_df."
-            )
-        return None if len(kept) == n_terms else kept
+    def _in_dtype(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
+        return counts if counts.dtype == self.dtype else counts.astype(self.dtype)
