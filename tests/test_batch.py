@@ -129,7 +129,7 @@ def test_a_worker_killed_during_a_fit_changes_nothing(client, monkeypatch):
         if iteration == 10:
             os.kill(next(iter(before.values())), 9)
 
-    monkeypatch.setattr("crosspart.cluster.clusterer._print_progress", kill)
+    monkeypatch.setattr("crosspart.cluster.fitting.print_progress", kill)
     assert_array_equal(model.fit(in_blocks(X), subsets=subsets).membership_, expected)
     client.wait_for_workers(2)
     assert client.run(os.getpid) != before

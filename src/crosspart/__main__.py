@@ -1,3 +1,5 @@
+"""`python -m crosspart`."""
+
 from crosspart.cli import main
 
 main(prog_name="crosspart")

@@ -7,7 +7,7 @@ the modules that define estimators import this one.
 
 import inspect
 from functools import cache
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
@@ -17,6 +17,8 @@ from crosspart._utils.columns import Columns
 from crosspart._utils.matrix import MatrixView, as_matrix
 from crosspart._utils.sklearn_bases import BaseEstimator
 from crosspart._utils.types import Array, Fields, MatrixLike
+
+_Estimator = TypeVar("_Estimator", bound=BaseEstimator)
 
 
 @cache
@@ -28,6 +30,11 @@ def parameters_of(estimator: BaseEstimator) -> Fields:
     """Return what `get_params` would, without inspecting the signature again for each small fit."""
     estimator_class: type = type(estimator)
     return {name: getattr(estimator, name) for name in _parameter_names(estimator_class)}
+
+
+def unfitted_copy(estimator: _Estimator, **changes: object) -> _Estimator:
+    """Do what `clone` and `set_params` would, but fast enough for thousands of fits a second."""
+    return type(estimator)(**parameters_of(estimator) | changes)
 
 
 class Estimator(BaseEstimator):

@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from crosspart._core import MatrixView
+
 # What users pass in.
-MatrixLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix  # DataFrames are ArrayLike
+# A DataFrame is ArrayLike. A MatrixView is a matrix that has been checked already.
+MatrixLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix | MatrixView
 LabelsLike: TypeAlias = ArrayLike | Sequence[Hashable]  # one label a row
 SubsetsLike: TypeAlias = LabelsLike | sparse.sparray | sparse.spmatrix  # labels, or rows of shares
 RandomState: TypeAlias = int | np.integer | np.random.RandomState | np.random.Generator | None

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from typing import Any
 
 import click
 
@@ -16,7 +15,10 @@ from crosspart.cli.themes import themes
 
 
 class Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
+    """The group of commands. It turns the library's errors into one line each."""
+
+    def invoke(self, ctx: click.Context) -> object:
+        """Run a command."""
         for stream in (sys.stdout, sys.stderr):
             if hasattr(stream, "reconfigure"):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -25,7 +27,7 @@ class Commands(click.Group):
         except click.UsageError as error:
             error.ctx = None  # one line, without the usage text
             raise
-        except BrokenPipeError:
+        except BrokenPipeError:  # as after `| head`; Python would complain again when it exits
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(1)
         except (ValueError, OSError, ImportError, MemoryError) as error:
@@ -43,4 +45,7 @@ class Commands(click.Group):
 )
 @click.version_option(__version__)
 def main() -> None:
-    """Find the themes that cut across sources, and tell who wrote a text. Start with `crosspart demo`."""
+    """Find the themes that cut across sources, and tell who wrote a text.
+
+    Start with `crosspart demo`.
+    """

@@ -1,20 +1,38 @@
-"""`crosspart cluster`: its options and what it prints."""
+"""`crosspart cluster`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from crosspart.cli import options, terminal
 
-METHODS = ("cp", "cp-i", "cp-ii", "cp-iii", "ib", "distributional", "ib-si")
-MOST_SUBSETS_SHOWN = 8
+if TYPE_CHECKING:
+    from crosspart.cluster.options import ClusterOptions, Method
+
+# The papers' names for the methods: the estimator of each, and the parameters that make it so.
+_METHODS: dict[str, tuple["Method", dict[str, object]]] = {
+    "cp": ("CrossPartition", {}),
+    "cp-i": ("CrossPartition", {"priors": "assignments"}),
+    "cp-ii": ("CrossPartition", {"priors": "features"}),
+    "cp-iii": ("CrossPartition", {"priors": "both"}),
+    "ib": ("InformationBottleneck", {}),
+    "distributional": ("InformationBottleneck", {"prior": False}),
+    "ib-si": ("InformationBottleneck", {"gamma": 0.2}),
+}
 
 
-def _number_or(word: str, kind: type) -> Any:
-    def convert(context: click.Context, parameter: click.Parameter, value: str | None) -> Any:
+def _number_or(word: str, kind: type[float]) -> Callable[..., float | str | None]:
+    """Make the callback of an option that takes a number or one word."""
+
+    def convert(
+        context: click.Context, parameter: click.Parameter, value: str | None
+    ) -> float | str | None:
+        if value is None or value == word:
+            return value
         try:
-            return value if value in (word, None) else kind(value)
+            return kind(value)
         except ValueError:
             raise click.BadParameter(f"{value!r} is neither a number nor {word!r}") from None
 
@@ -31,7 +49,7 @@ def _number_or(word: str, kind: type) -> Any:
 )
 @click.option(
     "--method",
-    type=click.Choice(METHODS, case_sensitive=False),
+    type=click.Choice(list(_METHODS), case_sensitive=False),
     help="[default: cp; ib without --subsets]",
 )
 @click.option(
@@ -73,14 +91,15 @@ def cluster(
     encoding: str | None,
     seed: int,
     threads: int | None,
-    **parameters: Any,
+    **parameters: object,
 ) -> None:
     """Cluster the rows of count matrices across their subsets.
 
-    MATRIX is a .npz, .npy, Matrix Market, CSV, TSV or .h5ad file. With -o, each result is written as it is
-    ready, and running the same command again resumes an interrupted batch.
+    MATRIX is a .npz, .npy, Matrix Market, CSV, TSV or .h5ad file. With -o, each result is written as
+    it is ready, and running the same command again resumes an interrupted batch.
     """
-    from crosspart.cli.matrix_batch import MatrixBatch, make_model
+    from crosspart.cli.matrix_batch import MatrixBatch
+    from crosspart.cli.matrix_summary import print_summaries
 
     given = {name: value for name, value in parameters.items() if value is not None}
     if model is None and "n_clusters" not in given:
@@ -93,71 +112,52 @@ def cluster(
         raise click.UsageError("--annotate works on .h5ad files")
     if not (subsets or method or model):
         terminal.note("No --subsets given, so this is plain information-bottleneck clustering.")
-    template = model or make_model(
-        method or ("cp" if subsets else "ib"), given | {"random_state": seed}
+    if method is None:
+        method = "cp" if subsets else "ib"
+    batch = MatrixBatch(
+        paths=matrices,
+        model=model or _make_options(method, given | {"random_state": seed}),
+        subsets=subsets,
+        layer=layer,
+        encoding=encoding,
+        out=out,
+        annotate=annotate,
+        save_model=save_model,
     )
-    batch = MatrixBatch(matrices, template, subsets, layer, encoding, out, annotate, save_model)
-    results = []
-    with terminal.progress(len(matrices) if len(matrices) > 1 else None) as update:
-        for result in batch.run(threads, update):
-            if "error" in result and len(matrices) == 1:
-                raise click.ClickException(result["error"])
-            for remark in (
-                result.get("notes", []) if "error" not in result else [f"Error: {result['error']}"]
-            ):
-                terminal.note(remark)
-            results.append(
-                result if as_json else {name: result[name] for name in result if name != "labels"}
-            )
+
+    summaries, is_single = [], len(matrices) == 1
+    with terminal.progress(None if is_single else len(matrices)) as update:
+        for summary in batch.run(threads, update):
+            if "error" in summary:
+                if is_single:
+                    raise click.ClickException(summary["error"])
+                terminal.note(f"Error: {summary['error']}")
+            for note in summary.get("notes", []):
+                terminal.note(note)
+            if not as_json:  # the labels of a long batch would fill the memory for nothing
+                summary.pop("labels", None)
+            summaries.append(summary)
+
     if as_json:
-        terminal.print_json({"results": results})
-    elif len(results) == 1:
-        _print_clusters(results[0])
+        terminal.print_json({"results": summaries})
     else:
-        for result in results:
-            sizes = " ".join(str(cluster["size"]) for cluster in result.get("clusters", []))
-            terminal.say(
-                f"{result['name']}: {'failed' if 'error' in result else 'cluster sizes ' + sizes}"
-            )
+        print_summaries(summaries)
     if out:
-        terminal.note(
-            f"Results are in {out}"
-            + f" ({batch.n_resumed} kept from an earlier run)" * bool(batch.n_resumed)
-        )
-    failures = sum("error" in result for result in results)
-    if failures:
-        raise click.ClickException(f"{failures} of {len(results)} matrices failed")
+        resumed = f" ({batch.n_resumed} kept from an earlier run)" if batch.n_resumed else ""
+        terminal.note(f"Results are in {out}{resumed}")
+    n_failed = sum("error" in summary for summary in summaries)
+    if n_failed:
+        raise click.ClickException(f"{n_failed} of {len(summaries)} matrices failed")
 
 
-def _print_clusters(result: dict[str, Any]) -> None:
-    subsets = result["subsets"]
-    shown = subsets if 1 < len(subsets) <= MOST_SUBSETS_SHOWN else []
-    terminal.say(
-        f"{result['name']}: {result['shape'][0]:,} rows, {result['shape'][1]:,} columns, {len(subsets)} subsets; "
-        f"beta {result['beta']:.3g}, {result['n_iter']} iterations\n"
-    )
-    rows: list[list[Any]] = []
-    for number, cluster in enumerate(result["clusters"]):
-        counts = zip(shown, cluster["counts"], cluster["present"], strict=False)
-        spread = [
-            f"{count:,.0f}" if present or not count else f"({count:,.0f})"
-            for _, count, present in counts
-        ]
-        sharing = [f"{sum(cluster['present'])} of {len(subsets)}", f"{cluster['evenness']:.2f}"] * (
-            len(subsets) > 1
-        )
-        rows.append(
-            [number, f"{cluster['size']:,}", *spread, *sharing, " ".join(cluster["features"])]
-        )
-    terminal.print_table(
-        [
-            "cluster",
-            "size",
-            *shown,
-            *["shared by", "evenness"] * (len(subsets) > 1),
-            "typical features",
-        ],
-        rows,
-    )
-    if any(cell.startswith("(") for row in rows for cell in row[2 : 2 + len(shown)]):
-        terminal.say("\nA count in brackets is too small to say that the subset has the cluster.")
+def _make_options(method: str, given: dict[str, object]) -> "ClusterOptions":
+    """Turn the command's options into a fit's, and check them before any file is read."""
+    from crosspart.cluster.options import PARAMETERS, ClusterOptions
+
+    estimator, presets = _METHODS[method]
+    for name in given:
+        if name not in PARAMETERS[estimator]:
+            raise ValueError(f"--{name} does not apply to the method {method}")
+    cluster_options = ClusterOptions.of(estimator, presets | given)
+    cluster_options.settings()
+    return cluster_options

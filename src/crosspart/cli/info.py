@@ -23,10 +23,10 @@ def info(as_json: bool) -> None:
     if as_json:
         terminal.print_json(facts)
         return
-    facts["openmp"] = (
-        f"yes ({facts['openmp']})"
-        if facts["openmp"]
-        else "no: built without it, so one thread a fit"
-    )
+    if facts["openmp"]:
+        facts["openmp"] = f"yes ({facts['openmp']})"
+    else:
+        facts["openmp"] = "no: built without it, so one thread a fit"
     for name, value in facts.items():
-        terminal.say(f"{'OpenMP' if name == 'openmp' else name.replace('_', ' '):17}{value}")
+        label = "OpenMP" if name == "openmp" else name.replace("_", " ")
+        terminal.say(f"{label:17}{value}")

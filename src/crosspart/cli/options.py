@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
-Decorator = Callable[[Any], Any]
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 ANY_PATH = click.Path(path_type=Path)
 
 
 def together(*decorators: Decorator) -> Decorator:
-    def apply(command: Any) -> Any:
+    """Make one decorator of several options, which --help then lists in this order."""
+
+    def apply(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
@@ -39,7 +41,7 @@ common = together(out, as_json, encoding, seed, threads)
 
 
 def _column(kind: str, help_text: str) -> Decorator:
-    """An option that arrives in the command's `columns`, which are arguments for `read_corpus`."""
+    """Make an option that arrives in the command's `columns`, the arguments for `read_corpus`."""
 
     def collect(context: click.Context, parameter: click.Parameter, value: str | None) -> None:
         context.params.setdefault("columns", {})[f"{kind}_column"] = value

@@ -1,4 +1,7 @@
-"""Tables on standard output; notes and progress on standard error."""
+"""Tables on standard output; notes and progress on standard error.
+
+Libraries are imported where they are used, so that `crosspart --help` answers at once.
+"""
 
 import re
 import shlex
@@ -8,48 +11,59 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-QUIET_SECONDS = 1.0
-PLAIN_PROGRESS_SECONDS = 2.0
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from crosspart.report.output import Result
+
+_CONTROL_CHARACTERS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # all but the line feed
+_NUMERIC_CELL = re.compile(r"[-+(\d,.%)± ]*")
+_SIZE_WHEN_PIPED = (140, 24)  # columns and lines
+_QUIET_SECONDS = 1.0  # work that ends sooner shows no progress
+_SECONDS_BETWEEN_LOG_LINES = 2.0
 
 
-def printable(text: Any) -> str:
-    """Users' text must not drive the terminal."""
-    return _CONTROL.sub("\ufffd", str(text))
+def printable(text: object) -> str:
+    """Replace control characters, so that users' text cannot drive the terminal."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", str(text))
 
 
 def explain(error: BaseException) -> str:
-    """One line for an error."""
+    """Put an error in one line."""
     if isinstance(error, OSError) and error.filename:
         return printable(f"{error.filename}: {error.strerror}")
     return printable(" ".join(str(error).split())) or "not enough memory"
 
 
-def say(text: Any = "") -> None:
+def say(text: object = "") -> None:
+    """Print a part of the result."""
     click.echo(printable(text))
 
 
-def note(text: Any) -> None:
+def note(text: object) -> None:
+    """Print a remark, apart from the result."""
     click.echo(printable(text), err=True)
 
 
-def print_json(value: Any) -> None:
+def print_json(value: object) -> None:
+    """Print the result as one line of JSON."""
     from crosspart.io.writing import to_json
 
     click.echo(to_json(value))
 
 
 def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[Any]], *, ruled: bool = False
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, ruled: bool = False
 ) -> None:
+    """Print a table that fits the terminal. `ruled` draws a line between rows."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
-    from rich.text import Text
+    from rich.text import Text  # plain strings would be read as markup
 
     cells = [[printable(cell) for cell in row] for row in rows]
     table = Table(
@@ -58,49 +72,51 @@ def print_table(
         show_edge=False,
         pad_edge=False,
     )
-    for place, name in enumerate(header):
-        numeric = all(re.fullmatch(r"[-+(\d,.%)± ]*", row[place]) for row in cells)
+    for column, name in enumerate(header):
+        is_numeric = all(_NUMERIC_CELL.fullmatch(row[column]) for row in cells)
         table.add_column(
-            Text(printable(name)), justify="right" if numeric else "left", overflow="fold"
+            Text(printable(name)), justify="right" if is_numeric else "left", overflow="fold"
         )
     for row in cells:
         table.add_row(*map(Text, row))
-    Console(width=shutil.get_terminal_size((140, 24)).columns, highlight=False).print(table)
+    Console(width=shutil.get_terminal_size(_SIZE_WHEN_PIPED).columns, highlight=False).print(table)
+
+
+def _start_bar(total: int | None) -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    bar = Progress(
+        BarColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    bar.add_task("", total=total)
+    bar.start()
+    return bar
 
 
 @contextmanager
 def progress(total: int | None) -> Iterator[Callable[[str, int], None]]:
-    """Yield `update(text, done)`. Nothing shows unless the work lasts; a log gets a plain line now and then."""
-    due = time.monotonic() + QUIET_SECONDS
-    bar: Any = None
+    """Yield `update(text, n_done)`. A terminal gets a bar, and a log a plain line now and then."""
+    due = time.monotonic() + _QUIET_SECONDS
+    bar: Progress | None = None
 
-    def update(text: str, done: int) -> None:
+    def update(text: str, n_done: int) -> None:
         nonlocal due, bar
         if time.monotonic() < due:
             return
-        if not sys.stderr.isatty():
-            note(text if total is None else f"{done}/{total} {text}")
-            due = time.monotonic() + PLAIN_PROGRESS_SECONDS
-            return
-        if bar is None:
-            from rich import progress as bars
-            from rich.console import Console
-
-            columns = (
-                bars.BarColumn(),
-                bars.TimeElapsedColumn(),
-                bars.TextColumn("{task.description}", markup=False),
-            )
-            bar = bars.Progress(
-                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-            )
-            bar.add_task("", total=total)
-            bar.start()
-        bar.update(
-            bar.task_ids[0],
-            completed=done,
-            description=printable(text if total is None else f"{done}/{total} {text}"),
-        )
+        if total is not None:
+            text = f"{n_done}/{total} {text}"
+        if sys.stderr.isatty():
+            bar = bar or _start_bar(total)
+            bar.update(bar.task_ids[0], completed=n_done, description=printable(text))
+        else:
+            note(text)
+            due = time.monotonic() + _SECONDS_BETWEEN_LOG_LINES
 
     try:
         yield update
@@ -109,8 +125,8 @@ def progress(total: int | None) -> Iterator[Callable[[str, int], None]]:
             bar.stop()
 
 
-def write_results(result: Any, out: Path | None) -> Path | None:
-    """Call this before printing, so that a closed pipe cannot cost the user their files."""
+def write_results(result: "Result", out: Path | None) -> Path | None:
+    """Write the files of -o. Call it before printing, so that a closed pipe cannot cost them."""
     if out is None:
         return None
     from crosspart.report import write_files
@@ -119,5 +135,6 @@ def write_results(result: Any, out: Path | None) -> Path | None:
 
 
 def point_to(report: Path | None) -> None:
+    """Say where the report is, if one was written."""
     if report is not None:
         note(f"The report is {report}")

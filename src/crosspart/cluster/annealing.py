@@ -1,24 +1,40 @@
-"""The paper's sequence of 2, 3, 4 ... clusters, each grown from the last."""
+"""`anneal`, and the Hierarchy of estimators that it returns."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Self
 
-import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from crosspart import kernels
-from crosspart._utils import checks
-from crosspart.base import draw_seed
+from crosspart._utils.estimator import unfitted_copy
+from crosspart._utils.saving import Saved
+from crosspart._utils.types import Floats, MatrixLike, SubsetsLike
 from crosspart.cluster.clusterer import Clusterer
-
-# A new level starts warm enough for rows to change sides, and needs only a short cooling.
-GROWTH_SCHEDULE: dict[str, Any] = {"start_entropy": 0.65, "ramp": 9}
+from crosspart.cluster.estimators import estimator_for
+from crosspart.cluster.levels import grow_levels, origin_shares
+from crosspart.cluster.result import Clustering
 
 
 @dataclass(eq=False, repr=False)
-class Hierarchy(Mapping[int, Any]):
-    """Fitted models by their number of clusters."""
+class Hierarchy(Mapping[int, Clusterer]):
+    """Fitted models by their number of clusters: ``hierarchy[5]`` has five. `anneal` makes one.
+
+    The levels need not nest exactly, since a row may change sides when a cluster is added.
+
+    Attributes
+    ----------
+    models : dict of int to CrossPartition or InformationBottleneck
+        The levels, coarsest first.
+
+    Examples
+    --------
+    >>> from crosspart import CrossPartition, anneal
+    >>> from crosspart.datasets import make_masked
+    >>> X, subsets, _ = make_masked(random_state=0)
+    >>> hierarchy = anneal(CrossPartition(random_state=0), X, subsets=subsets, max_clusters=4)
+    >>> list(hierarchy), hierarchy.shares(4).shape
+    ([2, 3, 4], (4, 3))
+    """
 
     models: dict[int, Clusterer]
 
@@ -34,56 +50,88 @@ class Hierarchy(Mapping[int, Any]):
     def __repr__(self) -> str:
         return f"Hierarchy({min(self)} to {max(self)} clusters)"
 
-    def shares(self, fine: int, coarse: int | None = None) -> NDArray[np.float64]:
-        """The share of each finer cluster (rows) that comes from each coarser one (by default, one level up)."""
-        coarser = self[fine - 1 if coarse is None else coarse]
-        flow = self[fine].membership_.T @ coarser.membership_
-        return flow / flow.sum(axis=1, keepdims=True)
+    def shares(self, fine: int, coarse: int | None = None) -> Floats:
+        """Work out where the clusters of one level come from.
+
+        Parameters
+        ----------
+        fine : int
+            The level to explain, by its number of clusters.
+        coarse : int or None, default=None
+            The level to explain it by. None means the one with a cluster fewer.
+
+        Returns
+        -------
+        ndarray of shape (fine, coarse)
+            The share of each fine cluster that lies in each coarse one. Each row sums to 1.
+        """
+        if coarse is None:
+            coarse = fine - 1
+        return origin_shares(self[fine].clustering_, self[coarse].clustering_)
+
+    def to_saved(self) -> Saved:
+        """Return what `crosspart.save` writes."""
+        return Saved(
+            "Hierarchy", {}, {"levels": [model.to_saved()._asdict() for model in self.values()]}
+        )
+
+    @classmethod
+    def from_saved(cls, saved: Saved) -> Self:
+        """Rebuild from what `crosspart.load` has read."""
+        levels = (Clustering.from_saved(Saved(**level)) for level in saved.fitted["levels"])
+        return cls({level.n_clusters: estimator_for(level) for level in levels})
 
 
 def anneal(
     estimator: Clusterer,
-    X: Any,
+    X: MatrixLike,
     *,
-    subsets: Any = None,
+    subsets: SubsetsLike | None = None,
     max_clusters: int = 16,
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
 ) -> Hierarchy:
-    """Fit copies of `estimator` with 2 to `max_clusters` clusters, each started from the one before."""
+    """Fit 2, 3, 4 ... clusters, each level started from the one before.
+
+    This is quicker than separate fits, and shows how broad clusters divide into narrow ones.
+
+    Parameters
+    ----------
+    estimator : CrossPartition or InformationBottleneck
+        It is copied, not fitted. Its `n_clusters`, `beta` and `init` are not used.
+    X : array-like or sparse matrix of shape (n_rows, n_columns)
+        Counts.
+    subsets : array-like of shape (n_rows,) or (n_rows, n_subsets), default=None
+        The subset of each row, as in the estimator's `fit`.
+    max_clusters : int, default=16
+        The number of clusters in the last level.
+    sample_weight : array-like of shape (n_rows,), default=None
+        How much each row counts.
+
+    Returns
+    -------
+    Hierarchy
+        A fitted copy of the estimator for each number of clusters.
+
+    Examples
+    --------
+    >>> from crosspart import CrossPartition, anneal
+    >>> from crosspart.datasets import make_masked
+    >>> X, subsets, _ = make_masked(random_state=0)
+    >>> hierarchy = anneal(CrossPartition(random_state=0), X, subsets=subsets, max_clusters=5)
+    >>> hierarchy[3].membership_.shape
+    (75, 3)
+    """
     if not isinstance(estimator, Clusterer):
         raise TypeError("anneal needs a CrossPartition or an InformationBottleneck")
-    problem = estimator._prepare(X, subsets, sample_weight, estimator.n_threads)
-    return grow(estimator, X, problem, max_clusters)
-
-
-def grow(estimator: Clusterer, X: Any, problem: kernels.Problem, max_clusters: int) -> Hierarchy:
-    checks.whole("max_clusters", max_clusters, 2, kernels.clustering.MAX_CLUSTERS)
-    if max_clusters > problem.n_used_rows:
-        raise ValueError(
-            f"max_clusters={max_clusters} is more than the {problem.n_used_rows} rows that have counts"
+    levels = grow_levels(estimator.to_options(), X, subsets, max_clusters, sample_weight)
+    models = {}
+    for n_clusters, level in levels.items():
+        model = unfitted_copy(
+            estimator,
+            n_clusters=n_clusters,
+            beta=level.options.beta,
+            init=level.options.init,
+            random_state=level.options.random_state,
         )
-    seed = draw_seed(estimator.random_state)
-    random = np.random.default_rng(seed)
-    models: dict[int, Clusterer] = {}
-    for k in range(2, max_clusters + 1):
-        model = estimator._unfitted(n_clusters=k, beta="auto", init="random", random_state=seed)
-        settings = model._settings()
-        if k > 2:
-            model.init = _with_one_more(models[k - 1].membership_, random)
-            settings = replace(settings, **GROWTH_SCHEDULE)
-        models[k] = model._solve(X, problem, settings, estimator.n_threads)
-        model.init = "random"
+        models[n_clusters] = model.adopt(level)
     return Hierarchy(models)
-
-
-def _with_one_more(
-    membership: NDArray[np.float64], random: np.random.Generator
-) -> NDArray[np.float64]:
-    """Add a cluster that takes a little from every row, and most from the rows that are least settled."""
-    doubt = 1 - membership.max(axis=1)
-    taken = (
-        random.random(len(membership))
-        * (doubt / max(doubt.mean(), 1e-12) + 0.5)
-        / membership.shape[1]
-    )
-    return np.column_stack([membership, taken])

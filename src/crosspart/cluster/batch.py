@@ -1,196 +1,176 @@
 """Many fits: small problems side by side, large ones with the threads inside."""
 
-from collections.abc import Iterator, Mapping
-from copy import copy, deepcopy
-from dataclasses import dataclass, field
-from itertools import repeat
-from threading import Lock
-from typing import Any
+import warnings
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, TypeAlias
 
-import numpy as np
-from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 
-from crosspart import kernels
 from crosspart._utils.extras import import_extra
 from crosspart._utils.pool import map_in_order
-from crosspart.base import draw_seed, warn_of_convergence
+from crosspart._utils.types import MatrixLike, SubsetsLike
 from crosspart.cluster.clusterer import Clusterer
+from crosspart.cluster.jobs import FitFailure, Job, make_jobs
 
-LARGE_ENTRIES = 4_000_000
-_END = object()
+if TYPE_CHECKING:
+    from distributed import Client
 
+_Problem: TypeAlias = MatrixLike | tuple[MatrixLike, SubsetsLike]
+_Problems: TypeAlias = MatrixLike | Iterable[_Problem] | Mapping[Hashable, _Problem]
+_Subsets: TypeAlias = SubsetsLike | Iterable[SubsetsLike] | Mapping[Hashable, SubsetsLike] | None
 
-@dataclass
-class FitFailure:
-    """Stands in the results for a problem that could not be fitted."""
-
-    name: Any
-    error: Exception
-
-    def __str__(self) -> str:
-        return f"problem {self.name!r}: {self.error}"
+_FAILURES_SHOWN = 3
 
 
 class BatchError(ValueError):
-    """Some problems failed. `results` has every fitted model, and a FitFailure in each gap."""
+    """Raised by `fit_many` when some problems failed. It carries the fits that did not.
 
-    def __init__(self, results: list[Any]) -> None:
+    Parameters
+    ----------
+    results : list
+        For each problem, its fitted model or a FitFailure.
+
+    Attributes
+    ----------
+    results : list
+        As given.
+    failures : list of FitFailure
+        Just the failures.
+
+    Examples
+    --------
+    >>> from crosspart import InformationBottleneck, fit_many
+    >>> from crosspart.cluster import BatchError
+    >>> problems = {"good": [[5, 0], [0, 5]], "bad": [[1, 2], [3, -4]]}
+    >>> try:
+    ...     fit_many(InformationBottleneck(2), problems)
+    ... except BatchError as error:
+    ...     print(error.results[0].n_distinct_, error.failures[0].name)
+    2 bad
+    """
+
+    def __init__(self, results: list[Clusterer | FitFailure]) -> None:
         super().__init__(results)
         self.results = results
         self.failures = [result for result in results if isinstance(result, FitFailure)]
 
     def __str__(self) -> str:
-        shown = "; ".join(map(str, self.failures[:3]))
-        return f"{len(self.failures)} of {len(self.results)} problems failed (the rest are in .results): {shown}"
-
-
-@dataclass
-class Source:
-    """A matrix and its subsets, prepared once for all the consecutive fits that share them."""
-
-    X: Any
-    subsets: Any
-    preparation: dict[str, Any]
-    problem: kernels.Problem | None = None
-    lock: Any = field(default_factory=Lock)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Source, (self.X, self.subsets, self.preparation)
-
-
-@dataclass
-class Job:
-    name: Any
-    model: Clusterer
-    source: Source
-
-    def is_large(self) -> bool:
-        return _is_large(self.source.X)
-
-    def run(self, n_threads: int | None) -> Clusterer | FitFailure:
-        source = self.source
-        try:
-            settings = self.model._settings()
-            with source.lock:
-                source.problem = source.problem or self.model._prepare(
-                    source.X, source.subsets, None, n_threads
-                )
-            return self.model._solve(source.X, source.problem, settings, n_threads)
-        except (ValueError, TypeError, MemoryError) as error:
-            return FitFailure(self.name, error.with_traceback(None))
-
-
-def _is_large(X: Any) -> bool:
-    return int(getattr(X, "size", 0)) > LARGE_ENTRIES
-
-
-def _is_matrix(X: Any) -> bool:
-    return sparse.issparse(X) or getattr(X, "ndim", None) == 2
-
-
-def _is_one_partition(subsets: Any) -> bool:
-    if subsets is None or (getattr(subsets, "ndim", None) == 1 and subsets.dtype != object):
-        return True
-    return hasattr(subsets, "__len__") and np.isscalar(next(iter(subsets), None))
-
-
-def _jobs(estimator: Any, matrices: Any, subsets: Any) -> Iterator[Job]:
-    one_model, one_matrix = hasattr(estimator, "fit"), _is_matrix(matrices)
-    if one_model and one_matrix:
-        raise ValueError(
-            "give several matrices, several estimators, or both; for a single problem use fit"
+        shown = "; ".join(map(str, self.failures[:_FAILURES_SHOWN]))
+        return (
+            f"{len(self.failures)} of {len(self.results)} problems failed "
+            f"(the rest are in .results): {shown}"
         )
-    estimators = repeat(estimator) if one_model else iter(estimator)
-    if isinstance(matrices, Mapping):
-        named: Iterator[tuple[Any, Any]] = iter(matrices.items())
-        subsets = (
-            [subsets.get(name) for name in matrices] if isinstance(subsets, Mapping) else subsets
-        )
-    else:
-        named = enumerate(repeat(matrices) if one_matrix else matrices)
-    shared = one_matrix or _is_one_partition(subsets)
-    partitions = repeat(subsets) if shared else iter(subsets)
-    # A generator may refill the arrays that it yielded while their fit still waits its turn.
-    fleeting, source = isinstance(matrices, Iterator) or isinstance(subsets, Iterator), None
-    for name, X in named:
-        template, partition = next(estimators, _END), next(partitions, _END)
-        if template is _END and one_matrix:
-            return
-        if template is _END or partition is _END:
-            raise ValueError(
-                f"{'subsets' if partition is _END else 'estimator'} ran out at problem {name!r}"
-            )
-        if not isinstance(template, Clusterer):
-            raise TypeError("a batch needs CrossPartition or InformationBottleneck estimators")
-        if subsets is None and isinstance(X, tuple) and len(X) == 2:
-            X, partition = X
-        model = template._unfitted()
-        # Seeds are drawn here, in order, so that threads cannot reorder them.
-        model.random_state = draw_seed(deepcopy(model.random_state))
-        preparation = model._preparation()
-        if fleeting:
-            source = Source(
-                X if _is_large(X) else deepcopy(X),
-                deepcopy(partition) if sparse.issparse(partition) else copy(partition),
-                preparation,
-            )
-        elif (
-            source is None
-            or source.X is not X
-            or source.subsets is not partition
-            or source.preparation != preparation
-        ):
-            source = Source(X, partition, preparation)
-        yield Job(name, model, source)
-    for argument, endless, rest in (
-        ("subsets", shared, partitions),
-        ("estimator", one_model, estimators),
-    ):
-        if not endless and next(rest, _END) is not _END:
-            raise ValueError(f"{argument} has more items than there are matrices")
 
 
 def fit_each(
-    estimator: Any,
-    matrices: Any,
+    estimator: Clusterer | Iterable[Clusterer],
+    matrices: _Problems,
     *,
-    subsets: Any = None,
+    subsets: _Subsets = None,
     n_threads: int | None = None,
-    client: Any = None,
-) -> Iterator[Any]:
-    """Like `fit_many`, but yield each model (or FitFailure) in order as it is ready, in bounded memory."""
-    jobs = _jobs(estimator, matrices, subsets)
+    client: "Client | None" = None,
+) -> Iterator[Clusterer | FitFailure]:
+    """Fit many problems as `fit_many` does, but yield each result as soon as it is its turn.
+
+    Only a few problems are read ahead, so an endless stream takes bounded memory.
+
+    Parameters
+    ----------
+    estimator : CrossPartition or InformationBottleneck, or an iterable of them
+        As in `fit_many`.
+    matrices : iterable or mapping of matrices, or one matrix
+        As in `fit_many`. A generator may refill the arrays that it yields.
+    subsets : labels, or an iterable or mapping of them, default=None
+        As in `fit_many`.
+    n_threads : int or None, default=None
+        As in `fit_many`.
+    client : distributed.Client, default=None
+        As in `fit_many`.
+
+    Yields
+    ------
+    fitted estimator or FitFailure
+        One for each problem, in order. No warnings are given.
+
+    Examples
+    --------
+    >>> from crosspart import CrossPartition, fit_each
+    >>> from crosspart.datasets import make_masked
+    >>> problems = (make_masked(random_state=seed)[:2] for seed in range(3))
+    >>> [model.n_distinct_ for model in fit_each(CrossPartition(5, random_state=0), problems)]
+    [5, 5, 5]
+    """
+    jobs = make_jobs(estimator, matrices, subsets)
     if client is not None:
-        return import_extra("crosspart.cluster.distributed", "dask").run_jobs(jobs, client)
-    n_threads = getattr(estimator, "n_threads", None) if n_threads is None else n_threads
-    return map_in_order(Job.run, jobs, n_threads, Job.is_large)
+        return import_extra("crosspart.cluster.dask_tasks", "dask").run_jobs(jobs, client)
+    if n_threads is None and isinstance(estimator, Clusterer):
+        n_threads = estimator.n_threads
+    return map_in_order(Job.run, jobs, n_threads, runs_alone=Job.is_large)
 
 
 def fit_many(
-    estimator: Any,
-    matrices: Any,
+    estimator: Clusterer | Iterable[Clusterer],
+    matrices: _Problems,
     *,
-    subsets: Any = None,
+    subsets: _Subsets = None,
     n_threads: int | None = None,
-    client: Any = None,
-) -> list[Any]:
-    """Fit a copy of `estimator` to each matrix. Each model has the bits that its own `fit` would give.
+    client: "Client | None" = None,
+) -> list[Clusterer]:
+    """Fit many matrices, or many settings to one matrix, using all the threads.
 
-    `matrices` is any iterable of matrices or of (matrix, subsets) pairs, or a mapping from names to them.
-    `subsets` is an iterable alongside, or one set of labels for all. To sweep over settings, pass several
-    estimators and one matrix, which is then prepared once. `client` is a `distributed.Client`.
+    Each model is exactly what its own `fit` would give.
 
-    If any problem fails, the others are still fitted and BatchError carries them all.
+    Parameters
+    ----------
+    estimator : CrossPartition or InformationBottleneck, or an iterable of them
+        One to copy for every matrix, or one for each problem. They are not fitted themselves.
+    matrices : iterable or mapping of matrices, or one matrix
+        Each may be a (matrix, subsets) pair. The keys of a mapping name the problems in errors. One
+        matrix with several estimators is prepared only once.
+    subsets : labels, or an iterable or mapping of them, default=None
+        One set of labels for all the matrices, or one for each.
+    n_threads : int or None, default=None
+        None uses the estimator's. It never changes the results.
+    client : distributed.Client, default=None
+        Spread the fits over this Dask cluster.
+
+    Returns
+    -------
+    list of fitted estimators
+        In the order of the problems.
+
+    Raises
+    ------
+    BatchError
+        If any problem failed. The others are still fitted, and the error carries them.
+
+    Examples
+    --------
+    >>> from crosspart import CrossPartition, fit_many
+    >>> from crosspart.datasets import make_masked
+    >>> X, subsets, _ = make_masked(random_state=0)
+    >>> sweep = [CrossPartition(k, random_state=0) for k in (3, 4, 5)]
+    >>> [model.membership_.shape for model in fit_many(sweep, X, subsets=subsets)]
+    [(75, 3), (75, 4), (75, 5)]
     """
     results = list(
         fit_each(estimator, matrices, subsets=subsets, n_threads=n_threads, client=client)
     )
-    if any(isinstance(result, FitFailure) for result in results):
+    models = [result for result in results if isinstance(result, Clusterer)]
+    if len(models) < len(results):
         raise BatchError(results)
-    doubtful = [index for index, model in enumerate(results) if model.tol > 0 and model._cautions()]
+    clusterings = [model.clustering_ for model in models]
+    doubtful = [
+        number
+        for number, clustering in enumerate(clusterings)
+        if clustering.options.tol > 0 and clustering.cautions()
+    ]
     if doubtful:
-        first = results[doubtful[0]]._cautions()[0]
-        warn_of_convergence(
-            f"{len(doubtful)} of {len(results)} fits need a look; in problem {doubtful[0]}, {first}"
+        caution = clusterings[doubtful[0]].cautions()[0]
+        warnings.warn(
+            f"{len(doubtful)} of {len(models)} fits need a look; in problem {doubtful[0]}, "
+            f"{caution}",
+            ConvergenceWarning,
+            stacklevel=2,
         )
-    return results
+    return models

@@ -1,270 +1,302 @@
-"""What the clustering models share: fitting, predicting and describing, over `crosspart.kernels`."""
+"""The methods and fitted attributes that the two clustering estimators share."""
 
-import sys
 import warnings
-from collections.abc import Callable
-from functools import partial
-from typing import Any, Literal, Self
+from typing import ClassVar, Self
 
-import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 
-from crosspart import kernels
-from crosspart._utils import checks
+from crosspart._utils.estimator import MatrixEstimator
 from crosspart._utils.extras import import_extra
-from crosspart._utils.subsets import as_subsets
-from crosspart.base import Model, draw_seed, warn_of_convergence
+from crosspart._utils.saving import Saved
+from crosspart._utils.sklearn_bases import (
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from crosspart._utils.types import (
+    Array,
+    Codes,
+    Floats,
+    Indices,
+    Mask,
+    MatrixLike,
+    RandomState,
+    SubsetsLike,
+)
 from crosspart.cluster import sharing
-from crosspart.kernels.clustering import Progress
-
-_RESTART_STRIDE = 0x9E3779B97F4A7C15
-
-
-def _print_progress(iteration: int, beta: float, change: float) -> None:
-    print(f"iteration {iteration}: beta {beta:.4g}, change {change:.2e}", file=sys.stderr)
+from crosspart.cluster.fitting import solve
+from crosspart.cluster.options import PARAMETERS, ClusterOptions, Method
+from crosspart.cluster.result import Clustering
 
 
-class Clusterer(Model):
-    _pooled: bool
-    subset_table_: NDArray[Any]
-    n_clusters: int
-    beta: float | Literal["auto"]
-    weighting: str
-    smoothing: float
-    min_subsets: int | Literal["all"]
-    init: Any
-    n_init: int
-    max_iter: int
-    tol: float
-    random_state: Any
+class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, MatrixEstimator):
+    """The base of CrossPartition and InformationBottleneck.
+
+    Code that fits on an estimator's behalf, as a batch does, takes its parameters from `to_options`
+    and hands the result to `adopt`.
+    """
+
+    __metadata_request__fit = {"subsets": True}
+    _method: ClassVar[Method]
+
     n_threads: int | None
-    verbose: int
+    random_state: RandomState
 
-    def _settings(self) -> kernels.Settings:
-        raise NotImplementedError
+    clustering_: Clustering
+    labels_: Codes
+    membership_: Floats
+    subsets_: Array
+    subset_table_: Floats
+    empty_rows_: Indices
+    beta_: float
+    score_: float
+    n_iter_: int
+    n_distinct_: int
+    converged_: bool
 
-    def _check_subsets(self, subsets: Any) -> None:
-        raise NotImplementedError
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.positive_only = True
+        return tags
 
-    def _preparation(self) -> dict[str, Any]:
-        return {
-            "weighting": self.weighting,
-            "smoothing": self.smoothing,
-            "min_subsets": self.min_subsets,
-            "pooled": self._pooled,
-        }
+    @property
+    def _n_features_out(self) -> int:
+        return self.clustering_.n_clusters
 
-    def _prepare(
-        self, X: Any, subsets: Any, sample_weight: Any, n_threads: int | None
-    ) -> kernels.Problem:
-        self._check_subsets(subsets)
-        return kernels.prepare(
-            X, subsets, sample_weight=sample_weight, n_threads=n_threads, **self._preparation()
-        )
-
-    def fit(self, X: Any, y: Any = None, *, subsets: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of X. `subsets` is one label a row, or an array of p(w|x); `y` is ignored."""
-        settings = self._settings()
-        if hasattr(X, "__dask_graph__"):
-            self._check_subsets(subsets)
-            import_extra("crosspart.cluster.distributed", "dask").fit_blocks(
-                self, X, subsets, sample_weight
-            )
-        else:
-            self._solve(
-                X,
-                self._prepare(X, subsets, sample_weight, self.n_threads),
-                settings,
-                self.n_threads,
-            )
-        self._warn()
-        return self
-
-    def _best_of_starts(
-        self, run: Callable[..., kernels.Fit], n_rows: int, k: int, progress: Progress | None = None
-    ) -> kernels.Fit:
-        n_init = checks.whole("n_init", self.n_init, 1)
-        seed, progress = (
-            draw_seed(self.random_state),
-            progress or (_print_progress if self.verbose else None),
-        )
-        if not isinstance(self.init, str):
-            return run(init=self.init, seed=seed, progress=progress)
-        checks.one_of("init", self.init, ["random"])
-        if n_rows < k:
-            raise ValueError(
-                f"n_clusters={k} is more than the rows that have counts (n_samples={n_rows})"
-            )
-        seeds = ((seed + start * _RESTART_STRIDE) % 2**64 for start in range(n_init))
-        return max((run(seed=seed, progress=progress) for seed in seeds), key=lambda fit: fit.score)
-
-    def _solve(
+    def fit(
         self,
-        X: Any,
-        problem: kernels.Problem,
-        settings: kernels.Settings,
-        n_threads: int | None,
-        progress: Progress | None = None,
+        X: MatrixLike,
+        y: object = None,
+        *,
+        subsets: SubsetsLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
-        run = partial(kernels.fit, problem, settings, n_threads=n_threads)
-        fit = self._best_of_starts(run, problem.n_used_rows, settings.n_clusters, progress)
-        predict = partial(
-            kernels.predict,
-            X,
-            problem.vocabulary,
-            fit.centroids,
-            subsets=problem.subsets,
-            n_threads=n_threads,
-        )
-        self._adopt(X, problem, fit, predict)
-        return self
+        """Cluster the rows of a count matrix.
 
-    def _adopt(
-        self, X: Any, problem: Any, fit: kernels.Fit, predict: Callable[[], NDArray[np.float64]]
-    ) -> None:
-        if len(problem.weightless_rows):
-            # Such rows shaped nothing, but still belong somewhere.
-            membership = fit.membership[problem.weightless_rows] = predict()[
-                problem.weightless_rows
-            ]
-            fit.labels[problem.weightless_rows] = membership.argmax(axis=1)
-        self._vocabulary, self._centroids = problem.vocabulary, fit.centroids
-        self.labels_, self.membership_ = fit.labels, fit.membership
-        self.beta_, self.n_iter_, self.converged_ = fit.beta, fit.n_iter, fit.converged
-        self.n_distinct_, self.score_ = fit.n_distinct, fit.score
-        used = problem.row_weight > 0
-        unused = ~used
-        unused[problem.weightless_rows] = False
-        self.empty_rows_ = np.flatnonzero(unused)
-        self._n_blank = problem.shape[0] - problem.n_used_rows - len(problem.weightless_rows)
-        k = fit.centroids.n_clusters
-        if problem.subsets is None:
-            self.subsets_ = np.array(["all"])
-            self.subset_table_ = np.bincount(fit.labels, used, k)[:, None]
+        Parameters
+        ----------
+        X : array-like, sparse matrix or Dask array of shape (n_rows, n_columns)
+            Counts, such as of words in documents or of genes in cells. It is not changed.
+        y : ignored
+            Present for scikit-learn's sake.
+        subsets : array-like of shape (n_rows,) or (n_rows, n_subsets), default=None
+            The subset (source, batch, condition) of each row; or each row's share in each subset,
+            summing to 1. Only an InformationBottleneck with ``gamma=0`` can do without them.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. A row of weight 0 is placed, but shapes nothing.
+
+        Returns
+        -------
+        self
+            The fitted estimator. It warns if the fit did not converge, if it found fewer distinct
+            clusters than asked for, or if rows are empty.
+        """
+        options = self.to_options()
+        settings = options.settings()  # checked before the long work of preparing
+        if hasattr(X, "__dask_graph__"):
+            options.check_subsets(subsets)
+            dask_fit = import_extra("crosspart.cluster.dask_fit", "dask")
+            clustering: Clustering = dask_fit.fit_blocks(options, X, subsets, sample_weight)
         else:
-            self.subsets_ = problem.subsets.names
-            self.subset_table_ = sharing.count_table(fit.labels, used, problem.subsets, k)
-        self._remember_columns(X, problem.shape[1])
+            problem = options.prepare(X, subsets, sample_weight, n_threads=self.n_threads)
+            clustering = solve(options, X, problem, settings=settings, n_threads=self.n_threads)
+        self.adopt(clustering)
 
-    def _cautions(self) -> list[str]:
-        """What a user should know before trusting this fit."""
-        cautions = []
-        if not self.converged_ and self.tol > 0:
-            cautions.append(
-                f"the fit had not converged after {self.n_iter_} iterations; raise max_iter"
-            )
-        if self.n_distinct_ < self._centroids.n_clusters:
-            remedy = (
-                "the data may have no more"
-                if self.beta == "auto"
-                else 'try a higher beta, or "auto"'
-            )
-            cautions.append(
-                f"found only {self.n_distinct_} distinct clusters of the {self.n_clusters} asked for; {remedy}"
-            )
-        return cautions
-
-    def _warn(self) -> None:
-        # With tol=0 the caller asked for a number of steps, not for an answer.
-        for caution in self._cautions() if self.tol > 0 else ():
-            warn_of_convergence(caution)
-        if self._n_blank:
+        if options.tol > 0:  # with 0, the caller asked for a number of steps, not for an answer
+            for caution in clustering.cautions():
+                warnings.warn(caution, ConvergenceWarning, stacklevel=2)
+        if clustering.n_blank_rows:
             warnings.warn(
-                f"{self._n_blank} rows of X are empty and were given the prior; see empty_rows_",
-                stacklevel=3,
+                f"{clustering.n_blank_rows} rows of X are empty and were given the prior; "
+                "see empty_rows_",
+                stacklevel=2,
             )
-
-    def _answer(self, X: Any, answer: Any, subsets: Any = None) -> NDArray[Any]:
-        matrix = self._query(X)
-        side = None
-        if subsets is not None and self._centroids.side is not None:
-            side = as_subsets(subsets, matrix.shape[0]).recoded(self.subsets_)
-        return kernels.predict(
-            matrix,
-            self._vocabulary,
-            self._centroids,
-            answer=answer,
-            subsets=side,
-            n_threads=self.n_threads,
-        )
+        return self
 
     def fit_predict(
-        self, X: Any, y: Any = None, *, subsets: Any = None, sample_weight: Any = None
-    ) -> NDArray[np.int32]:
+        self,
+        X: MatrixLike,
+        y: object = None,
+        *,
+        subsets: SubsetsLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Codes:
+        """Cluster the rows of a count matrix, and return their labels.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or Dask array of shape (n_rows, n_columns)
+            Counts.
+        y : ignored
+            Present for scikit-learn's sake.
+        subsets : array-like of shape (n_rows,) or (n_rows, n_subsets), default=None
+            The subset of each row, as in `fit`.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Each row's best cluster, numbered from 0.
+        """
         return self.fit(X, y, subsets=subsets, sample_weight=sample_weight).labels_
 
-    def predict(self, X: Any, *, subsets: Any = None) -> NDArray[np.int32]:
-        """Each row's best cluster. Only a model with side information (gamma > 0) makes use of `subsets`."""
-        return self._answer(X, "labels", subsets)
+    def predict(self, X: MatrixLike, *, subsets: SubsetsLike | None = None) -> Codes:
+        """Find the best cluster for each new row.
 
-    def predict_proba(self, X: Any, *, subsets: Any = None) -> NDArray[np.float64]:
-        """p(c|x). A row with none of the model's features gets p(c)."""
-        return self._answer(X, "membership", subsets)
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_columns)
+            Counts, with the columns of the fitted matrix.
+        subsets : array-like of shape (n_rows,) or (n_rows, n_subsets), default=None
+            Used only by an InformationBottleneck with ``gamma > 0``.
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
-        """KL[p(y|x) ‖ p*(y|c)] for each row and cluster; zeros for a row with none of the model's features."""
-        return self._answer(X, "divergence")
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Cluster numbers.
+        """
+        matrix = self._read_new_rows(X)
+        return self.clustering_.predict(matrix, "labels", subsets=subsets, n_threads=self.n_threads)
 
-    def subset_centers(self, X: Any, subsets: Any) -> NDArray[np.float64]:
-        """p(y|c,w) for these rows, as subsets x clusters x features, the subsets in sorted order."""
-        matrix = self._query(X)
-        problem = kernels.prepare(
-            matrix,
-            subsets,
-            weighting="log-idf" if self._vocabulary.log_counts else "counts",
-            min_subsets=1,
-            pooled=False,
-            column_weights=self._vocabulary.column_weight,
-            n_threads=self.n_threads,
-        )
-        return kernels.subset_centroids(
-            problem, self.predict_proba(matrix, subsets=subsets), n_threads=self.n_threads
-        )
+    def predict_proba(self, X: MatrixLike, *, subsets: SubsetsLike | None = None) -> Floats:
+        """Work out how much each new row belongs to each cluster.
 
-    @property
-    def feature_membership_(self) -> NDArray[np.float64]:
-        """p*(c|y), features by clusters. A feature that the fit left out gets p*(c)."""
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_columns)
+            Counts, with the columns of the fitted matrix.
+        subsets : array-like of shape (n_rows,) or (n_rows, n_subsets), default=None
+            Used only by an InformationBottleneck with ``gamma > 0``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_clusters)
+            Each row sums to 1. One with none of the model's features gets the clusters' sizes.
+        """
+        matrix = self._read_new_rows(X)
+        return self.clustering_.predict(matrix, subsets=subsets, n_threads=self.n_threads)
+
+    def transform(self, X: MatrixLike) -> Floats:
+        """Measure how far each row is from each cluster's centre.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_columns)
+            Counts, with the columns of the fitted matrix.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_clusters)
+            Kullback-Leibler divergences; zeros for a row with none of the model's features.
+        """
+        matrix = self._read_new_rows(X)
+        return self.clustering_.predict(matrix, "divergence", n_threads=self.n_threads)
+
+    def subset_centers(self, X: MatrixLike, subsets: SubsetsLike) -> Floats:
+        """Work out what each cluster looks like within each subset.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_columns)
+            Counts: the fitted rows, or new ones.
+        subsets : array-like of shape (n_rows,) or (n_rows, n_subsets)
+            The subset of each row, as in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_subsets, n_clusters, n_columns)
+            The mean weighted row, as a distribution over the columns. Subsets are in sorted order.
+        """
+        matrix = self._read_new_rows(X)
+        return self.clustering_.subset_centers(matrix, subsets, self.n_threads)
+
+    def typical_features(self, n: int = 10) -> Indices:
+        """Find the columns that most set each cluster apart from the whole matrix.
+
+        Parameters
+        ----------
+        n : int, default=10
+            How many for each cluster.
+
+        Returns
+        -------
+        ndarray of shape (n_clusters, n)
+            Column numbers, the most telling first.
+        """
         self._require_fit()
-        share = self._centroids.centroid_share
-        membership = np.tile(share / share.sum(), (self.n_features_in_, 1))
-        membership[self._vocabulary.columns] = self._centroids.feature_membership()
-        return membership
+        return self.clustering_.typical_columns(n)
 
     @property
-    def cluster_centers_(self) -> NDArray[np.float64]:
-        """p*(y|c), clusters by features. A feature that the fit left out gets 0."""
+    def feature_membership_(self) -> Floats:
+        """How much each column belongs to each cluster, of shape (n_columns, n_clusters)."""
         self._require_fit()
-        joint = self._centroids.feature_membership() * self._vocabulary.feature_mass[:, None]
-        centers = np.zeros((self._centroids.n_clusters, self.n_features_in_))
-        centers[:, self._vocabulary.columns] = (joint / joint.sum(axis=0)).T
-        return centers
+        return self.clustering_.column_membership()
 
     @property
-    def evenness_(self) -> NDArray[np.float64]:
+    def cluster_centers_(self) -> Floats:
+        """Each cluster's distribution over the columns, of shape (n_clusters, n_columns)."""
+        self._require_fit()
+        return self.clustering_.centers()
+
+    @property
+    def evenness_(self) -> Floats:
         """For each cluster: 1 if it takes the same share of every subset, 0 if it lives in one."""
         self._require_fit()
         return sharing.evenness(self.subset_table_)
 
     @property
-    def presence_(self) -> NDArray[np.bool_]:
-        """Clusters by subsets: whether the subset really has the cluster."""
+    def presence_(self) -> Mask:
+        """Whether each subset really has each cluster, of shape (n_clusters, n_subsets)."""
         self._require_fit()
         return sharing.presence(self.subset_table_)
 
-    def typical_features(self, n: int = 10) -> NDArray[np.intp]:
-        """For each cluster, the columns that add most to KL[p*(y|c) ‖ p(y)], best first."""
+    def to_options(self) -> ClusterOptions:
+        """Copy the parameters, for code that fits on this estimator's behalf.
+
+        Returns
+        -------
+        ClusterOptions
+            A plain record that needs no scikit-learn.
+        """
+        parameters = {name: getattr(self, name) for name in PARAMETERS[self._method]}
+        return ClusterOptions(self._method, **parameters)
+
+    def adopt(self, clustering: Clustering) -> Self:
+        """Become fitted, with a result that was computed elsewhere.
+
+        Parameters
+        ----------
+        clustering : Clustering
+            Such as another estimator's `clustering_`. Its arrays are shared, not copied.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self.clustering_ = clustering
+        self.labels_ = clustering.labels
+        self.membership_ = clustering.membership
+        self.subsets_ = clustering.subset_names
+        self.subset_table_ = clustering.subset_table
+        self.empty_rows_ = clustering.empty_rows
+        self.beta_ = clustering.centroids.beta
+        self.score_ = clustering.score
+        self.n_iter_ = clustering.n_iter
+        self.n_distinct_ = clustering.n_distinct
+        self.converged_ = clustering.converged
+        return self._remember_columns(clustering.columns)
+
+    def to_saved(self) -> Saved:
+        """Return what `crosspart.save` writes."""
         self._require_fit()
-        centroids = self._centroids
-        lift = np.subtract(
-            centroids.table[:, : centroids.n_clusters].T, centroids.log_norm, order="C"
-        )
-        lift += centroids.by_cluster[0, :, None].astype(np.float32)  # log p*(y|c) / p(y)
-        gain = np.exp(np.clip(lift, -60, 60))
-        gain *= lift
-        gain *= -self._vocabulary.feature_mass
-        n = min(checks.whole("n", n, 1), gain.shape[1])
-        best = np.argpartition(gain, n - 1, axis=1)[:, :n]
-        best = np.take_along_axis(
-            best, np.take_along_axis(gain, best, axis=1).argsort(axis=1), axis=1
-        )
-        return self._vocabulary.columns[best]
+        return self.clustering_.to_saved()._replace(parameters=self.to_options().parameters())
+
+    @classmethod
+    def from_saved(cls, saved: Saved) -> Self:
+        """Rebuild from what `crosspart.load` has read."""
+        return cls(**saved.parameters).adopt(Clustering.from_saved(saved))

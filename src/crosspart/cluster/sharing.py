@@ -1,44 +1,45 @@
-"""How clusters spread over the subsets."""
+"""How clusters spread over the subsets. A `table` counts the rows in each cluster and subset."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crosspart._utils.subsets import Subsets
+from crosspart._utils.types import Array, Floats, Mask
 
+# A subset has a cluster if the cluster takes at least this much of the share that it takes where
+# it is strongest. A few stray rows stay below it.
 PRESENCE_THRESHOLD = 0.2
+_SMALLEST_TOTAL = 1e-300  # an empty subset or cluster gets zeros, not NaN
 
 
-def count_table(
-    labels: NDArray[np.int32], used: NDArray[np.bool_], subsets: Subsets, k: int
-) -> NDArray[np.float64]:
-    """Rows in each cluster and subset. A row of a soft pre-partition is divided by its p(w|x)."""
+def count_table(labels: Array, used: Mask, subsets: Subsets, n_clusters: int) -> Floats:
+    """Count the used rows. One that is divided among subsets counts in each by its share."""
     n_subsets = len(subsets.names)
-    weights: NDArray[np.generic] = used
+    weights: Array = used
     if subsets.offsets is not None and subsets.shares is not None:
-        repeats = np.diff(subsets.offsets)
-        labels, weights = labels.repeat(repeats), used.repeat(repeats) * subsets.shares
+        n_shares = np.diff(subsets.offsets)
+        labels = labels.repeat(n_shares)
+        weights = used.repeat(n_shares) * subsets.shares
     cells = labels.astype(np.intp) * n_subsets + subsets.codes
-    return (
-        np.bincount(cells, weights, k * n_subsets)
-        .astype(np.float64, copy=False)
-        .reshape(k, n_subsets)
-    )
+    counts = np.bincount(cells, weights, n_clusters * n_subsets)
+    return counts.astype(np.float64, copy=False).reshape(n_clusters, n_subsets)
 
 
-def rates(table: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The share of each subset that each cluster takes."""
-    return table / np.maximum(table.sum(axis=0), 1e-300)
+def rates(table: Floats) -> Floats:
+    """Return the share of each subset that each cluster takes."""
+    return table / np.maximum(table.sum(axis=0), _SMALLEST_TOTAL)
 
 
-def evenness(table: NDArray[np.float64]) -> NDArray[np.float64]:
-    """For each cluster: 1 if it takes the same share of every subset, 0 if it lives in one."""
+def evenness(table: Floats) -> Floats:
+    """Give each cluster 1 if it takes the same share of every subset, and 0 if it lives in one."""
+    from scipy.special import entr  # slow to import, and a fit does not need it
+
     spread = rates(table)
-    spread /= np.maximum(spread.sum(axis=1, keepdims=True), 1e-300)
-    entropy = -(spread * np.log(np.maximum(spread, 1e-300))).sum(axis=1)
-    return np.abs(entropy) / np.log(max(int(np.count_nonzero(table.sum(axis=0))), 2))
+    spread /= np.maximum(spread.sum(axis=1, keepdims=True), _SMALLEST_TOTAL)
+    n_subsets = int(np.count_nonzero(table.sum(axis=0)))
+    return entr(spread).sum(axis=1) / np.log(max(n_subsets, 2))
 
 
-def presence(table: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Whether a cluster's share of a subset is at least a fifth of its share of the subset it fills most."""
-    spread = rates(table)
-    return (spread > 0) & (spread >= PRESENCE_THRESHOLD * spread.max(axis=1, keepdims=True))
+def presence(table: Floats) -> Mask:
+    """Tell, for each cluster and subset, whether the subset really has the cluster."""
+    shares = rates(table)
+    return (shares > 0) & (shares >= PRESENCE_THRESHOLD * shares.max(axis=1, keepdims=True))

@@ -2,78 +2,188 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from crosspart import _core
 from crosspart._utils import checks
-from crosspart._utils.subsets import Subsets, as_subsets
 from crosspart._utils.matrix import as_matrix, as_weights, refusal
+from crosspart._utils.subsets import Subsets, as_subsets
 from crosspart._utils.threads import thread_count
+from crosspart._utils.types import (
+    Codes,
+    Fields,
+    Floats,
+    Floats32,
+    Indices,
+    Ints64,
+    MatrixLike,
+    SubsetsLike,
+)
+
+Weighting: TypeAlias = Literal["log-idf", "counts"]
+MinSubsets: TypeAlias = int | Literal["all"]
+
+DEFAULT_WEIGHTING: Weighting = "log-idf"
+DEFAULT_SMOOTHING = 10.0
+_WEIGHTINGS = get_args(Weighting)
+_SMALLEST_WEIGHT = 1e-12  # of the largest, so that its products stay within the range of float32
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """How a row of counts becomes p(y|x): which columns are features, and their weights."""
+    """How a row of counts becomes a distribution over features, p(y|x).
+
+    The features are the columns that a fit keeps, numbered in order.
+
+    Attributes
+    ----------
+    log_counts : bool
+        Whether a count n is first replaced by log(1 + n).
+    feature_of : ndarray of int32, shape (n_columns,)
+        Each column's feature, or -1 if it is left out.
+    column_weight : ndarray of float32, shape (n_columns,)
+        What each column is multiplied by: its inverse document frequency, 1, or 0 if left out.
+    feature_mass : ndarray of float32, shape (n_features,)
+        Each feature's share of the whole matrix, p(y).
+
+    Examples
+    --------
+    >>> from crosspart import kernels
+    >>> problem = kernels.prepare([[1, 2, 0], [3, 0, 4]], subsets=["a", "b"])
+    >>> problem.vocabulary.columns.tolist()  # only the first is in both subsets
+    [0]
+    """
 
     log_counts: bool
-    feature_of: NDArray[np.int32]
-    column_weight: NDArray[np.float32]
-    feature_mass: NDArray[np.float32]
+    feature_of: Codes
+    column_weight: Floats32
+    feature_mass: Floats32
 
     @property
-    def columns(self) -> NDArray[np.intp]:
+    def columns(self) -> Indices:
         """The column of each feature."""
         return np.flatnonzero(self.feature_of >= 0)
 
     def view(self) -> _core.VocabularyView:
+        """Lend the arrays to the compiled kernels.
+
+        Returns
+        -------
+        object
+            A handle that only they can read.
+        """
         return _core.VocabularyView(
             self.log_counts, self.feature_of, self.column_weight, self.feature_mass
         )
+
+    def to_fields(self) -> Fields:
+        """Return the saved fields."""
+        return {
+            "log_counts": self.log_counts,
+            "column_weights": self.column_weight,
+            "feature_shares": self.feature_mass,
+        }
+
+    @classmethod
+    def from_fields(cls, fields: Fields) -> Self:
+        """Rebuild from the saved fields."""
+        is_feature = fields["column_weights"] > 0
+        return cls(
+            log_counts=fields["log_counts"],
+            feature_of=np.where(is_feature, np.cumsum(is_feature) - 1, -1).astype(np.int32),
+            column_weight=fields["column_weights"],
+            feature_mass=fields["feature_shares"],
+        )
+
+
+class Preparation(NamedTuple):
+    """The choices of `prepare`, once its defaults are filled in."""
+
+    weighting: Weighting
+    smoothing: float
+    min_subsets: int
+    pooled: bool
+    column_weights: Floats32 | None = None
 
 
 class Cells(NamedTuple):
     """The (subset, feature) pairs that occur. A large subset may list a feature more than once."""
 
-    subset: NDArray[np.int32]
-    feature: NDArray[np.int32]
-    presence: NDArray[np.float32]
-    mass: NDArray[np.float32]
+    subset: Codes
+    feature: Codes
+    n_rows: Floats32  # those that have the feature; fractional if rows are divided among subsets
+    mass: Floats32  # p(y, w), not normalised
 
 
 class Problem:
-    """A weighted, normalised and transposed matrix, made by `prepare`. Fits may share it across threads."""
+    """A matrix that is ready to be clustered. Get one from `prepare`.
+
+    It holds its own copy of the counts and never changes, so fits may share it across threads.
+
+    Parameters
+    ----------
+    native : object
+        The compiled problem.
+    shape : (int, int)
+        The shape of the matrix.
+    subsets : object or None
+        Each row's subset, as codes.
+    preparation : object
+        The choices that `native` was made with.
+    weights : ndarray of shape (n_rows,) or None
+        The rows' weights.
+
+    Attributes
+    ----------
+    vocabulary : Vocabulary
+        The features and their weights, which `predict` needs for new rows.
+    pooled : bool
+        Whether centroids ignore the subsets.
+    n_subsets, n_features, n_entries : int
+        The subsets, the columns kept, and the non-zero counts in those.
+    n_used_rows : int
+        The rows that have counts and weight.
+    n_cells : int
+        The stored (subset, feature) pairs.
+    row_weight : ndarray of float32, shape (n_rows,)
+        Each row's relative weight; 0 for one that has none of the features.
+    weightless_rows : ndarray of int
+        The rows that were given a weight of 0.
+
+    Examples
+    --------
+    >>> from crosspart import kernels
+    >>> problem = kernels.prepare([[1, 2, 0], [3, 1, 4], [0, 0, 0]], subsets=["a", "b", "b"])
+    >>> problem.n_used_rows, problem.n_features
+    (2, 2)
+    """
 
     def __init__(
         self,
         native: _core.PreparedMatrix,
-        shape: tuple[int, ...],
+        shape: tuple[int, int],
         subsets: Subsets | None,
-        log_counts: bool,
-        pooled: bool,
-        weights: NDArray[np.float64] | None,
+        preparation: Preparation,
+        weights: Floats | None,
     ) -> None:
-        self.weightless_rows = (
-            np.empty(0, np.intp) if weights is None else np.flatnonzero(weights == 0)
-        )
-        self.native, self.shape, self.subsets, self.pooled = native, shape, subsets, pooled
+        n_rows, n_columns = shape
+        self.native = native
+        self.shape = shape
+        self.subsets = subsets
+        self.pooled = preparation.pooled
         self.n_subsets = 1 if subsets is None else len(subsets.names)
-        self.describe(log_counts)
-
-    def describe(self, log_counts: bool) -> None:
-        """Read the sizes and the vocabulary from the compiled problem."""
-        native, shape = self.native, self.shape
+        self.weightless_rows = find_weightless(weights)
         self.n_used_rows, self.n_features, self.n_cells, self.n_entries = native.sizes
-        self.vocabulary = Vocabulary(
-            log_counts,
-            np.empty(shape[1], np.int32),
-            np.empty(shape[1], np.float32),
-            np.empty(self.n_features, np.float32),
+        self.row_weight = np.empty(n_rows, np.float32)
+        self.vocabulary = vocabulary = Vocabulary(
+            log_counts=preparation.weighting == "log-idf",
+            feature_of=np.empty(n_columns, np.int32),
+            column_weight=np.empty(n_columns, np.float32),
+            feature_mass=np.empty(self.n_features, np.float32),
         )
-        self.row_weight = np.empty(shape[0], np.float32)
-        vocabulary = self.vocabulary
         native.describe(
             vocabulary.feature_of,
             vocabulary.column_weight,
@@ -83,132 +193,170 @@ class Problem:
 
     @cached_property
     def cells(self) -> Cells:
+        """The (subset, feature) pairs, in the order in which the kernels sum over them."""
         cells = Cells(
-            *np.empty((2, self.n_cells), np.int32), *np.empty((2, self.n_cells), np.float32)
+            subset=np.empty(self.n_cells, np.int32),
+            feature=np.empty(self.n_cells, np.int32),
+            n_rows=np.empty(self.n_cells, np.float32),
+            mass=np.empty(self.n_cells, np.float32),
         )
         self.native.describe_cells(*cells)
         return cells
 
     @property
-    def cell_keys(self) -> NDArray[np.int64]:
-        """Each cell as subset * columns + column."""
-        return (
-            self.cells.subset.astype(np.int64) * self.shape[1]
-            + self.vocabulary.columns[self.cells.feature]
-        )
+    def cell_keys(self) -> Ints64:
+        """Each cell as one number, subset * n_columns + column, which all shards agree on."""
+        columns = self.vocabulary.columns[self.cells.feature]
+        return self.cells.subset.astype(np.int64) * self.shape[1] + columns
 
 
 def prepare(
-    X: Any,
-    subsets: Any = None,
+    X: MatrixLike,
+    subsets: SubsetsLike | Subsets | None = None,
     *,
-    sample_weight: Any = None,
-    weighting: str = "log-idf",
-    smoothing: float = 10.0,
-    min_subsets: int | Literal["all"] | None = None,
+    sample_weight: ArrayLike | None = None,
+    weighting: Weighting = DEFAULT_WEIGHTING,
+    smoothing: float = DEFAULT_SMOOTHING,
+    min_subsets: MinSubsets | None = None,
     pooled: bool | None = None,
-    column_weights: NDArray[np.float32] | None = None,
+    column_weights: Floats32 | None = None,
     n_threads: int | None = None,
 ) -> Problem:
-    """Choose features, weight, normalise and transpose X, once for any number of fits.
+    """Choose a count matrix's features, and weight and arrange it, once for any number of fits.
 
-    `pooled` centroids ignore the subsets, as in the information bottleneck; it is the default without
-    `subsets`. `min_subsets` defaults to 2, or 1 when pooled. `column_weights` replaces the choice of
-    features and their idf with those of another matrix.
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_rows, n_columns)
+        Counts. It is not changed, and is not needed afterwards.
+    subsets : array-like of shape (n_rows,) or (n_rows, n_subsets), default=None
+        Each row's subset, or its share in each subset.
+    sample_weight : array-like of shape (n_rows,), default=None
+        How much each row counts. Only the proportions matter.
+    weighting : {"log-idf", "counts"}, default="log-idf"
+        "log-idf" damps large counts and common columns. "counts" takes them as they are.
+    smoothing : float, default=10.0
+        A feature that this many rows of a subset have is trusted half there.
+    min_subsets : int, "all" or None, default=None
+        Keep the columns that occur in this many subsets. None means 2, or 1 when pooled.
+    pooled : bool or None, default=None
+        Whether centroids ignore the subsets, as in the information bottleneck. None means only if
+        there are no `subsets`.
+    column_weights : ndarray of float32, shape (n_columns,), default=None
+        Use these weights, such as another problem's ``vocabulary.column_weight``, instead of
+        choosing features. A weight of 0 leaves the column out.
+    n_threads : int or None, default=None
+        None uses all that are allowed. It never changes the result.
+
+    Returns
+    -------
+    Problem
+        What `fit` and the single steps take.
+
+    Examples
+    --------
+    >>> from crosspart import kernels
+    >>> from crosspart.datasets import make_documents
+    >>> X, subsets, _ = make_documents(random_state=0)
+    >>> problem = kernels.prepare(X, subsets)
+    >>> problem.shape, problem.n_subsets
+    ((600, 2000), 3)
     """
     matrix = as_matrix(X)
     n_rows = matrix.shape[0]
-    partition = None if subsets is None else as_subsets(subsets, n_rows)
-    pooled = partition is None if pooled is None else pooled
+    coded = None if subsets is None else as_subsets(subsets, n_rows)
     weights = relative_weights(sample_weight, n_rows)
-    needed = needed_subsets(min_subsets, partition, weights, pooled)
-    return prepare_scaled(
-        matrix,
-        partition,
-        weights,
+    if pooled is None:
+        pooled = coded is None
+    preparation = Preparation(
         weighting=weighting,
         smoothing=smoothing,
-        needed=needed,
+        min_subsets=resolve_min_subsets(min_subsets, coded, weights, pooled),
         pooled=pooled,
         column_weights=column_weights,
-        n_threads=n_threads,
     )
+    return prepare_rows(matrix, coded, weights, preparation, n_threads)
 
 
-def prepare_scaled(
-    X: Any,
-    partition: Subsets | None,
-    weights: NDArray[np.float64] | None,
-    *,
-    weighting: str,
-    smoothing: float,
-    needed: int,
-    pooled: bool,
-    column_weights: NDArray[np.float32] | None,
+def prepare_rows(
+    X: MatrixLike,
+    subsets: Subsets | None,
+    weights: Floats | None,
+    preparation: Preparation,
     n_threads: int | None,
 ) -> Problem:
-    """`prepare`, once the subsets are read and the weights are on a scale that all parts of a matrix share."""
+    """Prepare a whole matrix or one shard of it. `weights` must already be `relative_weights`."""
     matrix = as_matrix(X)
-    log_idf = checks.one_of("weighting", weighting, ("log-idf", "counts")) == "log-idf"
+    log_idf = checks.one_of("weighting", preparation.weighting, _WEIGHTINGS) == "log-idf"
     try:
         native = _core.PreparedMatrix(
-            matrix,
-            None if partition is None else partition.view(),
-            weights,
-            log_idf,
-            checks.number("smoothing", smoothing),
-            needed,
-            pooled,
-            column_weights,
-            thread_count(n_threads),
+            matrix=matrix,
+            subsets=None if subsets is None else subsets.view(),
+            weights=weights,
+            log_idf=log_idf,
+            smoothing=checks.number("smoothing", preparation.smoothing),
+            min_subsets=preparation.min_subsets,
+            pooled=preparation.pooled,
+            column_weights=preparation.column_weights,
+            n_threads=thread_count(n_threads),
         )
     except _core.BadRow as error:
         raise refusal(matrix, *error.args) from None
     except _core.NoFeatures:
-        raise no_features(needed) from None
-    return Problem(native, matrix.shape, partition, log_idf, pooled, weights)
+        raise no_features(preparation.min_subsets) from None
+    return Problem(native, matrix.shape, subsets, preparation, weights)
 
 
-def no_features(needed: int) -> ValueError:
-    if needed == 1:
+def no_features(min_subsets: int) -> ValueError:
+    """Make the error for a matrix of which no column is kept."""
+    if min_subsets == 1:
         return ValueError("X has no counts: every row is empty or has zero weight")
     return ValueError(
-        f"the subsets have no feature in common: none occurs in {needed} of them (min_subsets), "
-        "so there is nothing to compare them by"
+        f"the subsets have no feature in common: none occurs in {min_subsets} of them "
+        "(min_subsets), so there is nothing to compare them by"
     )
 
 
-def relative_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
-    """Weights on a scale that suits float32. Only their proportions matter."""
+def relative_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
+    """Scale weights to suit float32. Only their proportions matter."""
     weights = as_weights(sample_weight, n_rows)
     if weights is None:
         return None
     if not weights.any():
         raise ValueError("sample_weight must contain at least one non-zero weight")
-    return np.where(weights > 0, np.maximum(weights / weights.max(), 1e-12), 0)
+    return np.where(weights > 0, np.maximum(weights / weights.max(), _SMALLEST_WEIGHT), 0)
 
 
-def needed_subsets(
-    min_subsets: Any, subsets: Subsets | None, weights: NDArray[np.float64] | None, pooled: bool
+def find_weightless(weights: Floats | None) -> Indices:
+    """List the rows whose weight is 0."""
+    return np.empty(0, np.intp) if weights is None else np.flatnonzero(weights == 0)
+
+
+def resolve_min_subsets(
+    min_subsets: MinSubsets | None, subsets: Subsets | None, weights: Floats | None, pooled: bool
 ) -> int:
+    """Turn the `min_subsets` of `prepare` into a number that these subsets can meet."""
     if isinstance(min_subsets, str):
         checks.one_of("min_subsets", min_subsets, ["all"])
     elif min_subsets is not None:
         checks.whole("min_subsets", min_subsets, 1)
     if subsets is None:
         return 1
-    present = len(subsets.names)
-    if min_subsets == "all":
+
+    if min_subsets is None:
+        needed = 1 if pooled else 2
+    elif min_subsets == "all":  # all that have any weight
         shares = subsets.to_matrix()
-        min_subsets = np.count_nonzero(
-            (np.ones(shares.shape[0]) if weights is None else weights) @ shares
-        )
-    needed = (1 if pooled else 2) if min_subsets is None else int(min_subsets)
-    if present == 1 and needed > 1:
+        subset_mass = (np.ones(shares.shape[0]) if weights is None else weights) @ shares
+        needed = int(np.count_nonzero(subset_mass))
+    else:
+        needed = int(min_subsets)
+
+    n_subsets = len(subsets.names)
+    if n_subsets == 1 and needed > 1:
         raise ValueError(
             "every row is in the same subset; themes across subsets need at least two. "
             "For undivided data use InformationBottleneck"
         )
-    if needed > present:
-        raise ValueError(f"min_subsets is {needed}, but there are only {present} subsets")
+    if needed > n_subsets:
+        raise ValueError(f"min_subsets is {needed}, but there are only {n_subsets} subsets")
     return needed

@@ -1,26 +1,43 @@
-"""The two sides of a fit over shards of rows: a Shard does the passes, and a Coordinator adds them up."""
+"""A fit over shards of rows: each Shard does the passes, and a Coordinator adds them up.
+
+1. Each shard surveys its rows, and `choose_columns` picks the features for them all.
+2. Each prepares its rows and reports its Layout: its cells, and its part of a sample of the rows.
+3. The Coordinator runs the ordinary fit on that sample. In each iteration it sends out the
+   centroids, and takes the sums of step 2 from the shards in place of the sample's own.
+
+Nothing here knows how the calls travel; `crosspart.cluster.dask_fit` sends them through Dask.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from crosspart import _core
-from crosspart._utils.subsets import Subsets
 from crosspart._utils.matrix import to_csr
+from crosspart._utils.subsets import Subsets
+from crosspart._utils.types import Array, Codes, Floats, Floats32, Indices, Ints64, Mask
 from crosspart.kernels.bayes import Reading, class_counts
-from crosspart.kernels.clustering import Centroids, Fit, Progress, Settings
-from crosspart.kernels.problem import Problem, prepare_scaled
+from crosspart.kernels.centroids import Centroids
+from crosspart.kernels.clustering import Fit, Progress, predict
+from crosspart.kernels.problem import Preparation, Problem, Vocabulary, prepare_rows
+from crosspart.kernels.settings import Settings
 
-Floats = NDArray[np.float64]
+Block: TypeAlias = Array | sparse.sparray | sparse.spmatrix
+
+_SURVEYED_CELLS = 2**22  # subsets x columns counted at once, in a dense table of 32 MB
+_BYTES_PER_ENTRY = 16  # an id and a weight, by row and again by feature
+_BYTES_PER_MEMBERSHIP = 8  # a float32 membership and a float32 score
 
 
 class Start(NamedTuple):
+    """The first memberships: those given, or else random ones from the seed."""
+
     seed: int
     membership: Floats | None
 
@@ -28,41 +45,47 @@ class Start(NamedTuple):
 class Survey(NamedTuple):
     """What a shard knows before the features are chosen."""
 
-    presence: sparse.csr_array  # subsets x columns: the rows that have the column
-    used: NDArray[np.bool_]  # its rows that have counts and weight
+    rows_with_column: sparse.csr_array  # subsets x columns
+    used: Mask  # its rows that have counts and weight
 
 
 class Layout(NamedTuple):
-    """A prepared shard's cells, in their own order, and its part of the sample."""
+    """A prepared shard's cells, in its own order, and its part of the sample."""
 
-    keys: NDArray[np.int64]  # subset * columns + column
-    presence: NDArray[np.float32]
-    mass: NDArray[np.float32]
-    row_weight: NDArray[np.float32]
+    cell_keys: Ints64
+    cell_rows: Floats32
+    cell_mass: Floats32
+    row_weight: Floats32
     sample: sparse.csr_array
 
 
 class Sums(NamedTuple):
-    cells: NDArray[np.float32]
-    joint: Floats
-    totals: tuple[float, float, float]
+    """A shard's part of one iteration. The whole matrix's is the sum of the shards'."""
+
+    cells: Floats32  # cells of the whole matrix x clusters
+    joint: Floats  # subsets x clusters
+    totals: tuple[float, float, float]  # over rows: the change, the largest membership, the score
+
+
+def _as_csr(block: Block) -> sparse.csr_array:
+    return to_csr(block) if sparse.issparse(block) else sparse.csr_array(block)
+
+
+def _stack(parts: Sequence[sparse.csr_array]) -> sparse.csr_array:
+    return parts[0] if len(parts) == 1 else sparse.csr_array(sparse.vstack(parts, format="csr"))
 
 
 @dataclass
 class Rows:
-    """Consecutive blocks of a matrix."""
+    """Consecutive blocks of a matrix, with their subsets and relative weights."""
 
-    blocks: Sequence[Any]
+    blocks: Sequence[Block]
     first_row: int
     subsets: Subsets | None
     weights: Floats | None
 
-    def matrix(self) -> sparse.csr_array:
-        parts = [
-            to_csr(block) if sparse.issparse(block) else sparse.csr_array(block)
-            for block in self.blocks
-        ]
-        return parts[0] if len(parts) == 1 else sparse.csr_array(sparse.vstack(parts, format="csr"))
+    def _matrix(self) -> sparse.csr_array:
+        return _stack([_as_csr(block) for block in self.blocks])
 
     @contextmanager
     def _naming_rows(self) -> Iterator[None]:
@@ -71,113 +94,154 @@ class Rows:
         except ValueError as error:
             raise ValueError(f"counting from row {self.first_row}: {error}") from None
 
-    def prepare(self, matrix: Any, n_threads: int, **how: Any) -> Problem:
+    def take(self, rows: Indices) -> sparse.csr_array:
+        """Pick ascending rows, passing over those outside these blocks."""
+        edges = np.cumsum([0, *(block.shape[0] for block in self.blocks)])
+        return _stack(
+            [
+                _as_csr(block)[rows[(rows >= first) & (rows < end)] - first]
+                for block, (first, end) in zip(self.blocks, pairwise(edges), strict=True)
+            ]
+        )
+
+    def prepare(self, preparation: Preparation, n_threads: int) -> Problem:
+        """Prepare these rows alone."""
+        matrix = self._matrix()
         with self._naming_rows():
-            return prepare_scaled(matrix, self.subsets, self.weights, n_threads=n_threads, **how)
+            return prepare_rows(matrix, self.subsets, self.weights, preparation, n_threads)
+
+    def predict(self, vocabulary: Vocabulary, centroids: Centroids) -> Floats:
+        """Score these rows as if they were new."""
+        return predict(self._matrix(), vocabulary, centroids, subsets=self.subsets, n_threads=1)
 
     def survey(self, n_threads: int) -> Survey:
-        matrix = self.matrix()
+        """Count the rows of each subset that have each column."""
+        matrix = self._matrix()
         used = matrix.sum(axis=1) != 0
-        used &= self.weights is None or self.weights > 0
-        shares = (
-            sparse.csr_array(np.ones((len(used), 1)))
-            if self.subsets is None
-            else self.subsets.to_matrix()
+        if self.weights is not None:
+            used &= self.weights > 0
+        shares = (self.subsets or Subsets.undivided(len(used))).to_matrix()
+        step = max(_SURVEYED_CELLS // matrix.shape[1], 1)
+        with self._naming_rows():
+            parts = [
+                _count_rows(matrix, used, shares[:, first : first + step], n_threads)
+                for first in range(0, shares.shape[1], step)
+            ]
+        return Survey(_stack(parts), used)
+
+
+def _count_rows(
+    matrix: sparse.csr_array, used: Mask, shares: sparse.csr_array, n_threads: int
+) -> sparse.csr_array:
+    """For some subsets, add up the shares of the rows that have each column."""
+    counts = np.zeros((shares.shape[1], matrix.shape[1]))
+    n_shares = np.diff(shares.indptr)
+    # The kernel takes one subset a row, so a row divided among several needs several passes.
+    for turn in range(n_shares.max()):
+        has_share = used & (turn < n_shares)
+        place = np.where(has_share, shares.indptr[:-1] + turn, 0)
+        class_counts(
+            matrix,
+            np.where(has_share, shares.indices[place], -1),
+            len(counts),
+            reading=Reading("presence"),
+            sample_weight=shares.data[place],
+            out=counts,
+            n_threads=n_threads,
         )
-        # Counting takes one subset a row, so a soft pre-partition needs a pass for each subset that a row can have.
-        n_shares, step = np.diff(shares.indptr), max(2**22 // matrix.shape[1], 1)
-        parts = []
-        for first in range(0, shares.shape[1], step):
-            presence = np.zeros((min(step, shares.shape[1] - first), matrix.shape[1]))
-            for turn in range(n_shares.max()):
-                place = shares.indptr[:-1] + np.minimum(turn, n_shares - 1)
-                subset = shares.indices[place] - first
-                labels = np.where(used & (turn < n_shares) & (subset < len(presence)), subset, -1)
-                with self._naming_rows():
-                    class_counts(
-                        matrix,
-                        labels,
-                        len(presence),
-                        reading=Reading("presence"),
-                        sample_weight=shares.data[place],
-                        out=presence,
-                        n_threads=n_threads,
-                    )
-            parts.append(sparse.csr_array(presence))
-        return Survey(sparse.csr_array(sparse.vstack(parts, format="csr")), used)
+    return sparse.csr_array(counts)
 
 
-def choose_columns(surveys: Sequence[Survey], needed: int, log_idf: bool) -> NDArray[np.float32]:
-    """The column weights that `prepare` would give the whole matrix."""
-    presence = sum((survey.presence for survey in surveys[1:]), surveys[0].presence)
+def choose_columns(surveys: Sequence[Survey], min_subsets: int, log_idf: bool) -> Floats32:
+    """Return the column weights that `prepare` would give the whole matrix."""
+    first, *others = (survey.rows_with_column for survey in surveys)
+    rows_with_column = sum(others, first)
+    n_columns = rows_with_column.shape[1]
     n_rows = sum(int(survey.used.sum()) for survey in surveys)
-    n_subsets = np.bincount(presence.indices, minlength=presence.shape[1]).astype(np.int32)
-    weights = np.empty(presence.shape[1], np.float32)
-    _core.weigh_columns(n_rows, presence.sum(axis=0), n_subsets, needed, log_idf, weights)
+    n_subsets = np.bincount(rows_with_column.indices, minlength=n_columns).astype(np.int32)
+    weights = np.empty(n_columns, np.float32)
+    _core.weigh_columns(
+        n_rows, rows_with_column.sum(axis=0), n_subsets, min_subsets, log_idf, weights
+    )
     return weights
 
 
 class Shard:
-    """Prepared rows and their current memberships. A copy, or one rebuilt after a loss, catches up by itself."""
+    """Prepared rows and their current memberships.
+
+    A copy, or one rebuilt after a worker is lost, catches up by itself. `first_rank` counts the
+    used rows in earlier shards, so that each row gets the random start that a local fit gives it.
+    """
 
     def __init__(
-        self, rows: Rows, how: dict[str, Any], settings: Settings, first_rank: int, n_threads: int
+        self,
+        rows: Rows,
+        preparation: Preparation,
+        settings: Settings,
+        first_rank: int,
+        n_threads: int,
     ) -> None:
-        self._arguments = (rows, how, settings, first_rank, n_threads)
-        self.rows, self.k, self.n_threads, self._lock = rows, settings.n_clusters, n_threads, Lock()
-        self.problem = rows.prepare(rows.matrix(), n_threads, **how)
-        self._state, self._step = _core.ShardState(self.problem.native, settings, first_rank), -1
+        self._arguments = (rows, preparation, settings, first_rank, n_threads)
+        self._rows = rows
+        self._n_clusters = settings.n_clusters
+        self._n_threads = n_threads
+        self._problem = rows.prepare(preparation, n_threads)
+        self._state = _core.ShardState(self._problem.native, settings, first_rank)
+        self._last_step: int | None = None  # the one that made the memberships in `_state`
+        self._lock = Lock()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Shard, self._arguments
 
     def __sizeof__(self) -> int:
-        return 16 * self.problem.n_entries + 8 * self.problem.shape[0] * self.k
+        n_memberships = self._problem.shape[0] * self._n_clusters
+        return _BYTES_PER_ENTRY * self._problem.n_entries + _BYTES_PER_MEMBERSHIP * n_memberships
 
-    def layout(self, sampled: NDArray[np.intp]) -> Layout:
-        edges = np.cumsum([0, *(block.shape[0] for block in self.rows.blocks)])
-        parts = [
-            Rows([block], 0, None, None).matrix()[
-                sampled[(sampled >= first) & (sampled < end)] - first
-            ]
-            for block, first, end in zip(self.rows.blocks, edges, edges[1:], strict=False)
-        ]
-        problem = self.problem
+    def layout(self, sampled: Indices) -> Layout:
+        """Describe the shard. `sampled` counts rows from the shard's first."""
+        problem = self._problem
         return Layout(
-            problem.cell_keys,
-            *problem.cells[2:],
-            problem.row_weight,
-            sparse.vstack(parts, format="csr"),
+            cell_keys=problem.cell_keys,
+            cell_rows=problem.cells.n_rows,
+            cell_mass=problem.cells.mass,
+            row_weight=problem.row_weight,
+            sample=self._rows.take(sampled),
         )
 
-    def _apply(self, source: Start | Centroids, **outputs: Any) -> tuple[float, float, float]:
+    def _assign(self, source: Start | Centroids, **outputs: Array) -> tuple[float, float, float]:
         if isinstance(source, Centroids):
-            return self._state.advance(source.view(), None, 0, self.n_threads, **outputs)
-        return self._state.advance(None, source.membership, source.seed, self.n_threads, **outputs)
+            return self._state.advance(source.view(), None, 0, self._n_threads, **outputs)
+        return self._state.advance(None, source.membership, source.seed, self._n_threads, **outputs)
 
     def step(
         self,
         number: int,
         source: Start | Centroids,
         previous: Start | Centroids | None,
-        places: NDArray[np.int32],
+        places: Codes,
         n_cells: int,
     ) -> Sums:
-        """Take memberships from `source`, and add each cell's sum at its place. `previous` made the last ones."""
-        cells = np.zeros((n_cells, self.k), np.float32)
-        joint = np.empty((self.problem.n_subsets, self.k))
+        """Take new memberships from `source`, and add each cell's sum at its place among `n_cells`.
+
+        `previous` was the last step's source. A shard that missed it replays it, to measure change.
+        """
+        cells = np.zeros((n_cells, self._n_clusters), np.float32)
+        joint = np.empty((self._problem.n_subsets, self._n_clusters))
         with self._lock:
-            if previous is not None and self._step != number - 1:
-                self._apply(previous)
-            totals, self._step = self._apply(source, sums=cells, places=places, joint=joint), number
+            if previous is not None and self._last_step != number - 1:
+                self._assign(previous)
+            totals = self._assign(source, sums=cells, places=places, joint=joint)
+            self._last_step = number
         return Sums(cells, joint, totals)
 
-    def answers(self, centroids: Centroids) -> tuple[Floats, NDArray[np.int32]]:
-        n_rows = self.problem.shape[0]
-        membership, labels = np.empty((n_rows, self.k)), np.empty(n_rows, np.int32)
+    def answers(self, centroids: Centroids) -> tuple[Floats, Codes]:
+        """Return the rows' final memberships and labels."""
+        n_rows = self._problem.shape[0]
+        membership = np.empty((n_rows, self._n_clusters))
+        labels = np.empty(n_rows, np.int32)
         with self._lock:
-            self._step = -1
-            self._apply(centroids, membership=membership, labels=labels)
+            self._last_step = None
+            self._assign(centroids, membership=membership, labels=labels)
         return membership, labels
 
 
@@ -188,31 +252,38 @@ class Coordinator:
         self,
         layouts: Sequence[Layout],
         sample: Rows,
-        how: dict[str, Any],
+        preparation: Preparation,
         subset_mass: Floats,
         n_threads: int,
     ) -> None:
-        self.problem, self.n_threads = sample.prepare(sample.matrix(), n_threads, **how), n_threads
-        keys, cell = np.unique(
-            np.concatenate([layout.keys for layout in layouts]), return_inverse=True
-        )
-        presence, mass = (
-            np.bincount(cell, np.concatenate([getattr(layout, name) for layout in layouts])).astype(
-                np.float32
-            )
-            for name in ("presence", "mass")
-        )
-        subset, column = (part.astype(np.int32) for part in np.divmod(keys, self.problem.shape[1]))
-        _core.take_cells(
-            self.problem.native, subset, column, presence, mass, subset_mass, how["smoothing"]
-        )
-        self.problem.describe(self.problem.vocabulary.log_counts)
-        self.keys = self.problem.cell_keys
+        self._n_threads = n_threads
+        sampled = sample.prepare(preparation, n_threads)
+        all_keys = np.concatenate([layout.cell_keys for layout in layouts])
+        keys, cell_of = np.unique(all_keys, return_inverse=True)
 
-    def places(self, layout: Layout) -> NDArray[np.int32]:
-        """Where each of a shard's cells is among those of the whole matrix."""
-        order = np.argsort(self.keys)
-        return order[np.searchsorted(self.keys[order], layout.keys)].astype(np.int32)
+        def merged(parts: list[Floats32]) -> Floats32:
+            return np.bincount(cell_of, np.concatenate(parts)).astype(np.float32)
+
+        subset, column = np.divmod(keys, sampled.shape[1])
+        _core.take_cells(
+            sampled.native,
+            subset.astype(np.int32),
+            column.astype(np.int32),
+            merged([layout.cell_rows for layout in layouts]),
+            merged([layout.cell_mass for layout in layouts]),
+            subset_mass,
+            preparation.smoothing,
+        )
+        # The cells and the features' masses are now the whole matrix's, so they are read again.
+        self.problem = Problem(
+            sampled.native, sampled.shape, sample.subsets, preparation, sample.weights
+        )
+
+    def places(self, layout: Layout) -> Codes:
+        """Find each of a shard's cells among those of the whole matrix."""
+        keys = self.problem.cell_keys
+        order = np.argsort(keys)
+        return order[np.searchsorted(keys[order], layout.cell_keys)].astype(np.int32)
 
     def fit(
         self,
@@ -221,32 +292,35 @@ class Coordinator:
         gather: Callable[[Centroids | None], Sequence[Sums]],
         progress: Progress | None,
     ) -> Fit:
-        """`gather` returns each shard's sums, in the order of `keys`, for the start (None) or for these centroids."""
+        """Fit the sample. `gather` gives the shards' sums for centroids, or for None the start."""
         fit = Fit.empty(self.problem, settings)
         cells = np.empty((self.problem.n_cells, settings.n_clusters), np.float32)
         joint = np.empty((self.problem.n_subsets, settings.n_clusters))
 
-        def exchange(beta: float | None) -> tuple[float, ...]:
-            fit.centroids.beta = beta or 1.0
-            first, *rest = parts = gather(None if beta is None else fit.centroids)
-            np.add(first.cells, rest[0].cells if rest else 0, out=cells)
-            for part in rest[1:]:
+        def add_up(parts: Sequence[Sums]) -> tuple[float, float, float]:
+            cells[:] = parts[0].cells
+            for part in parts[1:]:
                 np.add(cells, part.cells, out=cells)
             joint[:] = sum(part.joint for part in parts)
-            return tuple(np.sum([part.totals for part in parts], axis=0))
+            change, peak, score = np.sum([part.totals for part in parts], axis=0)
+            return change, peak, score
 
-        exchange(None)
+        def exchange(beta: float) -> tuple[float, float, float]:
+            fit.centroids.beta = beta
+            return add_up(gather(fit.centroids))
+
+        add_up(gather(None))
         fit.beta, fit.score, fit.n_iter, fit.n_distinct, fit.converged = self.problem.native.fit(
-            settings,
-            None,
-            seed,
-            fit.membership,
-            fit.labels,
-            fit.centroids.view(),
-            progress,
-            self.n_threads,
-            exchange,
-            cells,
-            joint,
+            options=settings,
+            start=None,
+            seed=seed,
+            membership=fit.membership,
+            labels=fit.labels,
+            centroids=fit.centroids.view(),
+            progress=progress,
+            n_threads=self._n_threads,
+            exchange=exchange,
+            sums=cells,
+            joint=joint,
         )
         return fit

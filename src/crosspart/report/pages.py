@@ -1,23 +1,29 @@
 """Rendering a page. Every value is escaped."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from crosspart import __version__
+from crosspart._utils.types import Fields
+
+_FIRST_HUE = 210  # blue
+_GOLDEN_ANGLE = 137.5  # hues this far apart keep neighbours distinct, however many there are
 
 
 class Page(NamedTuple):
+    """A result in the forms that are written out."""
+
     name: str  # of the template and of the JSON file
-    context: dict[str, Any]
-    data: dict[str, Any]
-    tables: dict[str, tuple[Sequence[str], Iterable[Sequence[Any]]]]
+    context: Fields  # for the template
+    data: Fields  # for the JSON file
+    tables: Mapping[str, tuple[Sequence[str], Iterable[Sequence[object]]]]  # CSV header and rows
 
 
 def colour(index: int) -> str:
-    """Hues a golden angle apart, so that neighbours differ however many there are."""
-    return f"hsl({(210 + 137.5 * index) % 360:.0f} 55% 48%)"
+    """Return the CSS colour of the theme or author with this number."""
+    return f"hsl({(_FIRST_HUE + _GOLDEN_ANGLE * index) % 360:.0f} 55% 48%)"
 
 
 _TEMPLATES = Environment(
@@ -33,4 +39,5 @@ _TEMPLATES.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators":
 
 
 def render(page: Page, command: str | None) -> str:
+    """Fill in the page's template. `command` is shown as the way to repeat the run."""
     return _TEMPLATES.get_template(f"{page.name}.html").render(page.context, command=command)

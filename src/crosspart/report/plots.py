@@ -1,82 +1,133 @@
-"""Matplotlib pictures of themes. They need the [plot] extra."""
+"""Matplotlib pictures of themes. They need the `plot` extra."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from crosspart._utils.extras import import_extra
-from crosspart.cluster.clusterer import Clusterer
 from crosspart.cluster.sharing import rates
-from crosspart.report.themes import lay_out_hierarchy
+from crosspart.report.hierarchy import lay_out_hierarchy
 from crosspart.themes import Themes
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from crosspart.cluster.clusterer import Clusterer
 
 __all__ = ["plot_hierarchy", "plot_sharing", "plot_stability"]
 
-
-def _axes(ax: Any) -> Any:
-    return (
-        ax
-        or import_extra("matplotlib.pyplot", "plot").subplots(figsize=(9, 5), layout="constrained")[
-            1
-        ]
-    )
+_FIGURE_INCHES = (9, 5)
+_WIDEST_LINK_POINTS = 8
 
 
-def plot_sharing(result: Themes | Clusterer, ax: Any = None) -> Any:
-    """The share of each subset that each theme, or each cluster of a fitted model, takes."""
+def _axes(ax: "Axes | None") -> "Axes":
+    if ax is None:
+        pyplot = import_extra("matplotlib.pyplot", "plot")
+        _, ax = pyplot.subplots(figsize=_FIGURE_INCHES, layout="constrained")
+    return ax
+
+
+def plot_sharing(result: "Themes | Clusterer", ax: "Axes | None" = None) -> "Axes":
+    """Draw the share of each source that each theme takes, as a heat map.
+
+    Parameters
+    ----------
+    result : Themes, or a fitted CrossPartition or InformationBottleneck
+        For an estimator, its clusters and subsets are drawn.
+    ax : matplotlib.axes.Axes or None, default=None
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from crosspart import find_themes
+    >>> from crosspart.datasets import make_corpus
+    >>> from crosspart.report.plots import plot_sharing
+    >>> plot_sharing(find_themes(make_corpus(random_state=0), 3)).figure.savefig("sharing.png")
+    """
     ax = _axes(ax)
     if isinstance(result, Themes):
-        model, subsets = result.model, result.subsets
-        names = [
-            f"{number}. {', '.join(theme.features[:3])}" for number, theme in enumerate(result, 1)
-        ]
+        table, subsets = result.clustering.subset_table, result.subsets
+        titles = [", ".join(theme.features[:3]) for theme in result]
+        names = [f"{number}. {title}" for number, title in enumerate(titles, 1)]
     else:
-        model, subsets = result, [str(subset) for subset in result.subsets_]
-        names = [f"cluster {cluster}" for cluster in range(len(result.subset_table_))]
-    image = ax.imshow(rates(model.subset_table_), cmap="Blues", vmin=0, aspect="auto")
+        table, subsets = result.subset_table_, [str(subset) for subset in result.subsets_]
+        names = [f"cluster {cluster}" for cluster in range(len(table))]
+    image = ax.imshow(rates(table), cmap="Blues", vmin=0, aspect="auto")
+    # Without parse_math=False, a "$" in a user's word would be read as a formula.
     ax.set_xticks(range(len(subsets)), subsets, parse_math=False)
     ax.set_yticks(range(len(names)), names, parse_math=False)
     ax.figure.colorbar(image, ax=ax, label="share of the subset")
     return ax
 
 
-def plot_hierarchy(themes: Themes, ax: Any = None) -> Any:
-    """How the themes arise from coarser ones."""
+def plot_hierarchy(themes: Themes, ax: "Axes | None" = None) -> "Axes":
+    """Draw how the themes arise from coarser ones, with two at the top.
+
+    Parameters
+    ----------
+    themes : Themes
+        What `find_themes` returned.
+    ax : matplotlib.axes.Axes or None, default=None
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from crosspart import find_themes
+    >>> from crosspart.datasets import make_corpus
+    >>> from crosspart.report.plots import plot_hierarchy
+    >>> plot_hierarchy(find_themes(make_corpus(random_state=0), 3)).figure.savefig("tree.png")
+    """
     ax = _axes(ax)
     nodes, links = lay_out_hierarchy(themes)
     for parent, child, share in links:
-        ax.plot(
-            [parent.x, child.x],
-            [parent.level, child.level],
-            color="C0",
-            alpha=0.4,
-            linewidth=8 * share,
-        )
+        xs, levels = [parent.x, child.x], [parent.level, child.level]
+        ax.plot(xs, levels, color="C0", alpha=0.4, linewidth=_WIDEST_LINK_POINTS * share)
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": "C0"}
     for node in nodes:
+        label = "\n".join(node.words[:2])
         ax.text(
-            node.x,
-            node.level,
-            "\n".join(node.words[:2]),
-            ha="center",
-            va="center",
-            size=8,
-            bbox=box,
-            parse_math=False,
+            node.x, node.level, label, ha="center", va="center", size=8, bbox=box, parse_math=False
         )
     ax.set(xlim=(0, 1), ylim=(nodes[-1].level + 0.5, -0.5))
     ax.set_axis_off()
     return ax
 
 
-def plot_stability(themes: Themes, ax: Any = None) -> Any:
-    """The evidence behind a number of themes that was chosen automatically."""
+def plot_stability(themes: Themes, ax: "Axes | None" = None) -> "Axes":
+    """Draw how well each number of themes held up, with the chosen one marked.
+
+    Parameters
+    ----------
+    themes : Themes
+        What `find_themes` returned when it was left to choose the number.
+    ax : matplotlib.axes.Axes or None, default=None
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from crosspart import find_themes
+    >>> from crosspart.datasets import make_corpus
+    >>> from crosspart.report.plots import plot_stability
+    >>> plot_stability(find_themes(make_corpus(random_state=0))).figure.savefig("choice.png")
+    """
     if themes.stability is None:
         raise ValueError("these themes have no stability to show: their number was given")
     ax = _axes(ax)
-    ax.bar(
-        list(themes.stability),
-        list(themes.stability.values()),
-        color=[f"C{int(k == len(themes))}" for k in themes.stability],
-    )
-    ax.set(xlabel="themes", ylabel="agreement between views", xticks=list(themes.stability))
+    sizes = list(themes.stability)
+    colours = ["C1" if size == len(themes) else "C0" for size in sizes]
+    ax.bar(sizes, list(themes.stability.values()), color=colours)
+    ax.set(xlabel="themes", ylabel="agreement between views", xticks=sizes)
     return ax

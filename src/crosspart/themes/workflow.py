@@ -1,122 +1,199 @@
-"""`find_themes`: the whole workflow of the 2005 paper."""
+"""`find_themes`: the whole workflow of Marx, Dagan and Shamir (2005)."""
 
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Literal
 
 from crosspart._utils import checks
 from crosspart._utils.pool import map_in_order
-from crosspart.base import draw_seed
-from crosspart.cluster.models import CrossPartition
-from crosspart.cluster.stability import choose_n_clusters
-from crosspart.io.corpus import as_corpus
-from crosspart.kernels.clustering import MAX_CLUSTERS
-from crosspart.themes.elements import document_elements, term_elements
+from crosspart._utils.seeds import MAX_SEED, draw_seed
+from crosspart._utils.types import Fields, PathLike, RandomState
+from crosspart.cluster import sharing
+from crosspart.cluster.fitting import solve
+from crosspart.cluster.options import ClusterOptions
+from crosspart.cluster.result import Clustering
+from crosspart.cluster.stability import measure_stability
+from crosspart.io.corpus import Corpus, as_corpus
+from crosspart.kernels.settings import MAX_CLUSTERS
+from crosspart.themes.counting import GivenTerms, document_elements, term_elements
+from crosspart.themes.elements import Elements
 from crosspart.themes.result import Themes
-from crosspart.themes.usage import Usage, grouped, scan_corpus
+from crosspart.themes.scanning import group_by_source, scan_corpus
+from crosspart.themes.usage import Usage
 
-MAX_SUBSETS = 1000
-DOCUMENTS_PER_THEME = 8
-PASSAGE_WORDS = 1000
-N_STARTS = 6
+# Limits, well above what a comparison by a reader can use.
+MAX_SOURCES = 1000
+_MAX_TERMS = 100_000
+_MAX_WINDOW = 1000
+
+# A few long texts, such as books, are too few rows to cluster, so they are cut into passages.
+_LEAST_TEXTS_PER_THEME = 8
+_LONG_TEXT_WORDS = 5000
+_PASSAGE_WORDS = 1000
+_USUAL_N_THEMES = 8  # assumed for that decision when the number is still to be chosen
+
+_LEAST_ROWS_TO_CHOOSE = 6  # three for each of two themes
+_N_STARTS = 6
+_EMPTY_ROWS_SHOWN = 5
 
 
 def find_themes(
-    corpus: Any,
+    corpus: Corpus | PathLike | Mapping[str, Iterable[str]],
     n_themes: int | None = None,
     *,
-    of: str = "terms",
-    terms: Any = None,
+    of: Literal["terms", "documents"] = "terms",
+    terms: GivenTerms | None = None,
     n_terms: int = 200,
     names: bool = True,
     window: int = 5,
     passage_words: int | None = None,
     fold_diacritics: bool = False,
-    random_state: Any = 0,
+    random_state: RandomState = 0,
     n_threads: int | None = None,
 ) -> Themes:
-    """Find the themes that the subsets of a corpus share.
+    """Find the themes that texts from several sources share.
+
+    By default this picks each source's key terms, counts the words around them, and groups the
+    terms so that each group cuts across the sources. A theme then shows how each source speaks of
+    the same matter in its own words.
 
     Parameters
     ----------
-    corpus : what `read_corpus` returns, a path for it, or a mapping of subset to texts
-    n_themes : int, or None to choose it by stability
-    of : "terms" or "documents"
-    terms : None for `n_terms` key terms a subset; or your own, as a list or a mapping of subset to list
-    names : whether capitalised names may be key terms
-    window : a term's context is this many words on each side, within the sentence
-    passage_words : cut documents into passages of this length. 0 never cuts; None cuts only a few long texts
-    fold_diacritics : read Qurán as Quran
+    corpus : Corpus, path or mapping
+        What `read_corpus` returns, a path for it to read, or a mapping of each source to its texts.
+        It needs at least two sources, in one language, with a few thousand words each.
+    n_themes : int or None, default=None
+        How many themes. None chooses the number, as `choose_n_clusters` does.
+    of : {"terms", "documents"}, default="terms"
+        What to group: key terms by the words around them, or texts by the words in them.
+    terms : list of str, mapping or None, default=None
+        Your own terms in place of the key terms: one list, or a list for each source.
+    n_terms : int, default=200
+        The most key terms from each source.
+    names : bool, default=True
+        Whether the capitalised names of people and places may be key terms.
+    window : int, default=5
+        A term's context is this many words on each side, within its sentence.
+    passage_words : int or None, default=None
+        With ``of="documents"``, cut the texts into passages of about this length. 0 never cuts.
+        None cuts passages of 1,000 words if the texts are few and long.
+    fold_diacritics : bool, default=False
+        Ignore the accents of Latin letters, so that Qurán is Quran.
+    random_state : int, NumPy generator or None, default=0
+        A number gives the same result each time.
+    n_threads : int or None, default=None
+        None uses all that are allowed. It never changes the result.
+
+    Returns
+    -------
+    Themes
+        A sequence of themes, which can also find a term's counterparts and sort new texts.
+
+    Examples
+    --------
+    Three sources each have a word of their own for food, and the three end up together:
+
+    >>> from crosspart import find_themes
+    >>> from crosspart.datasets import make_corpus
+    >>> themes = find_themes(make_corpus(random_state=0), n_themes=3)
+    >>> theme_of = {
+    ...     member.name: number for number, theme in enumerate(themes) for member in theme.members
+    ... }
+    >>> theme_of["supper"] == theme_of["harvest"] == theme_of["breakfast"] != theme_of["hymn"]
+    True
     """
     checks.one_of("of", of, ("terms", "documents"))
-    checks.whole("n_terms", n_terms, 2, 100_000)
-    checks.whole("window", window, 1, 1000)
+    checks.whole("n_terms", n_terms, 2, _MAX_TERMS)
+    checks.whole("window", window, 1, _MAX_WINDOW)
     if n_themes is not None:
         checks.whole("n_themes", n_themes, 1, MAX_CLUSTERS)
     if of == "documents" and terms is not None:
         raise ValueError("terms can be given only when clustering terms, not documents")
-    corpus = grouped(as_corpus(corpus))
-    if not 2 <= len(corpus) <= MAX_SUBSETS:
+    texts = group_by_source(as_corpus(corpus))
+    if not 2 <= len(texts) <= MAX_SOURCES:
         raise ValueError(
-            f"themes need at least two subsets (a sub-folder or file for each source) and at most {MAX_SUBSETS:,}, "
-            f"but the corpus has {len(corpus):,}: {', '.join(list(corpus)[:3])}"
+            "themes need at least two subsets (a sub-folder or file for each source) and at most "
+            f"{MAX_SOURCES:,}, but the corpus has {len(texts):,}: {', '.join(list(texts)[:3])}"
         )
-    scanned = scan_corpus(corpus, fold_diacritics, n_threads)
+
+    scanned = scan_corpus(texts, fold_diacritics, n_threads)
     usage = Usage(scanned, names, n_threads)
-    for subset, size in zip(scanned.subsets, usage.sizes, strict=True):
+    for source, size in zip(scanned.sources, usage.sizes, strict=True):
         if not size:
-            raise ValueError(f"{subset!r} has no words; a subset needs a few thousand")
+            raise ValueError(f"{source!r} has no words; a subset needs a few thousand")
+    own_settings: Fields
     if of == "terms":
-        elements = term_elements(scanned, usage, terms, n_terms, window, fold_diacritics, n_threads)
+        elements = term_elements(
+            scanned,
+            usage,
+            terms=terms,
+            n_terms=n_terms,
+            window=window,
+            fold_diacritics=fold_diacritics,
+            n_threads=n_threads,
+        )
+        if terms is None:
+            own_settings = {"window": window, "n_terms": n_terms, "names": bool(names)}
+        else:
+            own_settings = {"window": window, "terms": "as listed"}
     else:
         if passage_words is None:
-            n_texts = len(corpus.documents)
-            few_and_long = (
-                n_texts < DOCUMENTS_PER_THEME * (n_themes or 8)
-                and usage.sizes.sum() > 5000 * n_texts
-            )
-            passage_words = PASSAGE_WORDS * bool(few_and_long)
+            passage_words = _passage_length(len(texts.documents), usage.sizes.sum(), n_themes)
         elements = document_elements(
-            corpus, scanned, usage, checks.whole("passage_words", passage_words, 0), n_threads
+            scanned,
+            usage,
+            titles=texts.names,
+            passage_words=checks.whole("passage_words", passage_words, 0),
+            n_threads=n_threads,
         )
-    del scanned, usage
-    if len(elements.names) < (n_themes or 6):
+        own_settings = {"passage_words": passage_words}
+    del scanned, usage  # the tokens take as much memory as the texts
+
+    n_rows = len(elements.names)
+    if n_rows < (n_themes or _LEAST_ROWS_TO_CHOOSE):
         raise ValueError(
-            f"too little text: it gives {len(elements.names)} {of}, too few for {n_themes or 'choosing the number of'} "
-            "themes; add text or ask for fewer themes"
+            f"too little text: it gives {n_rows} {of}, too few for "
+            f"{n_themes or 'choosing the number of'} themes; add text or ask for fewer themes"
         )
     seed, stability = draw_seed(random_state), None
-    model = CrossPartition(n_themes or 2, random_state=seed, n_threads=n_threads)
     if n_themes is None:
-        choice = choose_n_clusters(model, elements.counts, subsets=elements.subset_of)
-        model.n_clusters, stability = choice.n_clusters, choice.agreement
-    problem = model._prepare(elements.counts, elements.subset_of, None, n_threads)
-
-    def fit_from(start: int, n_threads: int) -> CrossPartition:
-        attempt = model._unfitted(random_state=(seed * N_STARTS + start) % 2**63)
-        return attempt._solve(elements.counts, problem, attempt._settings(), n_threads)
-
-    # Closeness of fit alone would favour the start that drifted furthest towards rediscovering the sources.
-    attempts = map_in_order(fit_from, range(N_STARTS), n_threads)
-    model = max(attempts, key=lambda attempt: attempt.score_ * attempt.evenness_.mean())
-    if len(model.empty_rows_):
-        named = ", ".join(elements.names[row] for row in model.empty_rows_[:5])
+        options = ClusterOptions(random_state=seed, n_threads=n_threads)
+        choice = measure_stability(options, elements.counts, elements.subset_of)
+        n_themes, stability = choice.n_clusters, choice.agreement
+    clustering = _cluster(elements, n_themes, seed, n_threads)
+    if len(clustering.empty_rows):
+        shown = ", ".join(elements.names[row] for row in clustering.empty_rows[:_EMPTY_ROWS_SHOWN])
         elements.notes.append(
-            f"{len(model.empty_rows_)} {of} have no shared words, so their theme is a guess: {named}"
+            f"{len(clustering.empty_rows)} {of} have no shared words, so their theme is a guess: "
+            f"{shown}"
         )
     settings = {
-        "n_themes": model.n_clusters,
+        "n_themes": n_themes,
         "of": of,
         "fold_diacritics": bool(fold_diacritics),
         "random_state": seed,
+        **own_settings,
     }
-    if of == "documents":
-        settings["passage_words"] = passage_words
-    else:
-        settings |= {
-            "window": window,
-            **(
-                {"n_terms": n_terms, "names": bool(names)}
-                if terms is None
-                else {"terms": "as listed"}
-            ),
-        }
-    return Themes(elements, model, settings, stability, corpus)
+    return Themes(elements, clustering, settings, stability, texts)
+
+
+def _passage_length(n_texts: int, n_words: int, n_themes: int | None) -> int:
+    are_few = n_texts < _LEAST_TEXTS_PER_THEME * (n_themes or _USUAL_N_THEMES)
+    are_long = n_words > _LONG_TEXT_WORDS * n_texts
+    return _PASSAGE_WORDS if are_few and are_long else 0
+
+
+def _cluster(elements: Elements, n_themes: int, seed: int, n_threads: int | None) -> Clustering:
+    """Keep the best of several starts, by closeness of fit and by evenness."""
+    options = ClusterOptions(n_clusters=n_themes, n_threads=n_threads)
+    problem = options.prepare(elements.counts, elements.subset_of, n_threads=n_threads)
+
+    def fit_from(start: int, n_threads: int) -> Clustering:
+        seeded = replace(options, random_state=(seed * _N_STARTS + start) % (MAX_SEED + 1))
+        return solve(seeded, elements.counts, problem, n_threads=n_threads)
+
+    def merit(clustering: Clustering) -> float:
+        # Closeness alone would favour the start that went furthest to rediscover the sources.
+        return clustering.score * sharing.evenness(clustering.subset_table).mean()
+
+    return max(map_in_order(fit_from, range(_N_STARTS), n_threads), key=merit)

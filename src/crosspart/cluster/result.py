@@ -1,0 +1,173 @@
+"""A fitted clustering, without scikit-learn. The estimators, commands and themes each hold one."""
+
+from dataclasses import dataclass
+from typing import Self, cast
+
+import numpy as np
+
+from crosspart import kernels
+from crosspart._utils import checks
+from crosspart._utils.columns import Columns
+from crosspart._utils.matrix import as_matrix
+from crosspart._utils.saving import Saved
+from crosspart._utils.subsets import Subsets, as_subsets
+from crosspart._utils.types import Array, Codes, Floats, Indices, MatrixLike, SubsetsLike
+from crosspart.cluster.options import PARAMETERS, ClusterOptions, Method
+from crosspart.kernels.clustering import Answer
+
+_LARGEST_LOG_LIFT = 60  # its exponential, times itself, still fits float32
+
+
+@dataclass(eq=False)
+class Clustering:
+    """What a fit found. `CrossPartition` explains the fields, under names that end in "_"."""
+
+    options: ClusterOptions
+    columns: Columns
+    vocabulary: kernels.Vocabulary
+    centroids: kernels.Centroids
+    labels: Codes
+    membership: Floats
+    subset_names: Array
+    subset_table: Floats
+    empty_rows: Indices
+    score: float
+    n_iter: int
+    n_distinct: int
+    converged: bool
+    n_blank_rows: int = 0  # of the empty rows, those with no counts at all; not saved
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of clusters."""
+        return self.centroids.n_clusters
+
+    def cautions(self) -> list[str]:
+        """List what a user should know before trusting this fit."""
+        cautions = []
+        if not self.converged and self.options.tol > 0:
+            cautions.append(
+                f"the fit had not converged after {self.n_iter} iterations; raise max_iter"
+            )
+        if self.n_distinct < self.n_clusters:
+            if self.options.beta == "auto":
+                remedy = "the data may have no more"
+            else:
+                remedy = 'try a higher beta, or "auto"'
+            cautions.append(
+                f"found only {self.n_distinct} distinct clusters of the {self.n_clusters} "
+                f"asked for; {remedy}"
+            )
+        return cautions
+
+    def predict(
+        self,
+        X: MatrixLike,
+        answer: Answer = "membership",
+        *,
+        subsets: SubsetsLike | Subsets | None = None,
+        n_threads: int | None = None,
+    ) -> Array:
+        """Answer for new rows as `kernels.predict` does. Only side information uses `subsets`."""
+        matrix = as_matrix(X)
+        n_rows, n_columns = matrix.shape
+        self.columns.check_width(n_columns, self.options.method)
+        coded = None
+        if subsets is not None and self.centroids.side is not None:
+            coded = as_subsets(subsets, n_rows).recoded(self.subset_names)
+        return kernels.predict(
+            matrix,
+            self.vocabulary,
+            self.centroids,
+            answer=answer,
+            subsets=coded,
+            n_threads=n_threads,
+        )
+
+    def find_empty(self, membership: Floats) -> Indices:
+        """Find the new rows with none of the features: they got exactly the clusters' shares."""
+        return np.flatnonzero((membership == self.centroids.cluster_share).all(axis=1))
+
+    def subset_centers(self, X: MatrixLike, subsets: SubsetsLike, n_threads: int | None) -> Floats:
+        """Return p(y|c,w) for these rows, as subsets x clusters x columns."""
+        problem = kernels.prepare(
+            X,
+            subsets,
+            weighting="log-idf" if self.vocabulary.log_counts else "counts",
+            min_subsets=1,
+            pooled=False,
+            column_weights=self.vocabulary.column_weight,
+            n_threads=n_threads,
+        )
+        membership = self.predict(X, subsets=subsets, n_threads=n_threads)
+        return kernels.subset_centroids(problem, membership, n_threads=n_threads)
+
+    def column_membership(self) -> Floats:
+        """Return p*(c|y), columns by clusters. A column that the fit left out gets p*(c)."""
+        share = self.centroids.centroid_share
+        membership = np.tile(share / share.sum(), (self.columns.n_columns, 1))
+        membership[self.vocabulary.columns] = self.centroids.feature_membership()
+        return membership
+
+    def centers(self) -> Floats:
+        """Return p*(y|c), clusters by columns. A column that the fit left out gets 0."""
+        joint = self.centroids.feature_membership() * self.vocabulary.feature_mass[:, None]
+        centers = np.zeros((self.n_clusters, self.columns.n_columns))
+        centers[:, self.vocabulary.columns] = (joint / joint.sum(axis=0)).T
+        return centers
+
+    def typical_columns(self, n: int) -> Indices:
+        """For each cluster, rank the `n` columns that add most to KL[p*(y|c) ‖ p(y)]."""
+        centroids = self.centroids
+        # The lift is p*(y|c) / p(y), which equals p*(c|y) / p*(c).
+        log_lift = np.subtract(
+            centroids.table[:, : self.n_clusters].T, centroids.log_norm, order="C"
+        )
+        log_lift += centroids.offset[:, None].astype(np.float32)
+        # A feature's part in the divergence is p(y) * lift * log lift. Negated, the best are first.
+        order_key = np.exp(np.clip(log_lift, -_LARGEST_LOG_LIFT, _LARGEST_LOG_LIFT))
+        order_key *= log_lift
+        order_key *= -self.vocabulary.feature_mass
+        n = min(checks.whole("n", n, 1), order_key.shape[1])
+        best = np.argpartition(order_key, n - 1, axis=1)[:, :n]
+        ranking = np.take_along_axis(order_key, best, axis=1).argsort(axis=1)
+        return self.vocabulary.columns[np.take_along_axis(best, ranking, axis=1)]
+
+    def to_saved(self) -> Saved:
+        """Return what a file holds. It loads as the estimator that `options` names."""
+        fitted = {
+            **self.columns.to_fields(),
+            "weighting": self.vocabulary.to_fields(),
+            "centroids": self.centroids.to_fields(),
+            "labels": self.labels,
+            "membership": self.membership,
+            "subset_names": self.subset_names,
+            "subset_table": self.subset_table,
+            "empty_rows": self.empty_rows,
+            "score": self.score,
+            "n_iterations": self.n_iter,
+            "n_distinct": self.n_distinct,
+            "converged": self.converged,
+        }
+        return Saved(self.options.method, self.options.parameters(), fitted)
+
+    @classmethod
+    def from_saved(cls, saved: Saved) -> Self:
+        """Rebuild from what a file holds."""
+        method = cast(Method, checks.one_of("kind", saved.kind, PARAMETERS))
+        fitted = saved.fitted
+        return cls(
+            options=ClusterOptions.of(method, saved.parameters),
+            columns=Columns.from_fields(fitted),
+            vocabulary=kernels.Vocabulary.from_fields(fitted["weighting"]),
+            centroids=kernels.Centroids.from_fields(fitted["centroids"]),
+            labels=fitted["labels"],
+            membership=fitted["membership"],
+            subset_names=fitted["subset_names"],
+            subset_table=fitted["subset_table"],
+            empty_rows=fitted["empty_rows"],
+            score=fitted["score"],
+            n_iter=fitted["n_iterations"],
+            n_distinct=fitted["n_distinct"],
+            converged=fitted["converged"],
+        )
