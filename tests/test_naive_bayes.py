@@ -1,3 +1,7 @@
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +14,9 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from crosspart import naive_bayes as nb
+from crosspart.naive_bayes.events import Bernoulli, Gaussian, Geometric, Multinomial, Poisson
+from crosspart.naive_bayes.kinds import event_models_for
+from crosspart.naive_bayes.model import BayesModel
 
 Y = [0, 0, 1, 1]
 KINDS = ["gaussian", "bernoulli", "categorical", "multinomial", "poisson", "multinomial"]
@@ -271,3 +278,98 @@ def test_dense_rows_of_mostly_zeros_score_as_sparse_ones(build, model):
         model.predict_joint_log_proba(sparse.csr_array(X)),
         rtol=1e-9,
     )
+
+
+@pytest.mark.parametrize(
+    ("estimator", "event_models"),
+    [
+        (nb.MultinomialNB(), [Multinomial()]),
+        (nb.BernoulliNB(), [Bernoulli()]),
+        (nb.GaussianNB(), [Gaussian()]),
+        (nb.PoissonNB(), [Poisson()]),
+        (nb.GeometricNB(), [Geometric()]),
+        (nb.MixedNB(KINDS), event_models_for(KINDS)),
+    ],
+)
+def test_the_plain_model_is_the_estimators_with_its_defaults(estimator, event_models):
+    X, y, weights = case()
+    estimator = clone(estimator).fit(X, y, weights)
+    plain = BayesModel.fit(X, y, event_models, sample_weight=weights)
+    BayesModel.fit(X[:50], y[:50], event_models)  # which must not disturb the first
+    for model in plain, BayesModel.from_fields(plain.to_fields()):
+        assert_array_equal(model.predict_log_proba(X), estimator.predict_log_proba(X))
+        assert_array_equal(model.contributions(X[:1]), estimator.contributions(X[:1]))
+
+
+def test_the_plain_model_needs_no_scikit_learn():
+    script = """
+import sys
+from crosspart.naive_bayes import kinds, model, selection
+events = kinds.event_models_for(["categorical", "poisson"])
+model.BayesModel.fit([[0, 1], [1, 2]], [0, 1], events).predict_log_proba([[0, 1]])
+assert not {"sklearn", "scipy.special"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_derived_tables_are_not_pickled(model):
+    X, y, _ = case()
+    model = clone(model).fit(X, y)
+    size = len(pickle.dumps(model))
+    expected = model.predict_proba(X)
+    assert len(pickle.dumps(model)) == size
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_merged_model_shares_nothing_with_its_parts(model):
+    X, y, _ = case()
+    parts = [clone(model).fit(X[rows], y[rows]) for rows in (y < 2, y > 0)]
+    before = [pickle.dumps(part) for part in parts]
+    for merged in parts[0].merge(), parts[0].merge(parts[1]):
+        merged.partial_fit(X[y == 1], y[y == 1])
+    assert [pickle.dumps(part) for part in parts] == before
+
+
+def test_a_batch_refused_by_one_kind_of_column_changes_no_other():
+    X, y, _ = case()
+    model = nb.MixedNB(KINDS).fit(X, y)
+    before = pickle.dumps(model)
+    with pytest.raises(ValueError, match="overflow"), np.errstate(over="ignore"):
+        model.partial_fit(X * [1e200, 1, 1, 1, 1, 1], y)
+    assert pickle.dumps(model) == before
+
+
+def test_a_refused_batch_leaves_the_old_parameters_in_force():
+    X, y, _ = case()
+    model = nb.GeometricNB().fit(X, y)
+    with pytest.raises(ValueError, match="subsets has 1 labels"):
+        model.set_params(alpha=100).partial_fit(X, y, subsets=["a"])
+    assert_array_equal(model.feature_log_prob_, nb.GeometricNB().fit(X, y).feature_log_prob_)
+
+
+def test_the_classes_and_their_prior_can_be_set_as_in_scikit_learn():
+    model = nb.MultinomialNB().fit([[1], [1]], [0, 1])
+    model.class_log_prior_ = np.log([0.1, 0.9])
+    model.classes_ = np.array(["no", "yes"])
+    assert model.predict([[1]]).tolist() == ["yes"]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_column_of_labels_is_blamed_on_the_caller(model):
+    X, y, _ = case()
+    with pytest.warns(UserWarning, match="column-vector") as caught:
+        clone(model).fit(X, y[:, None]).partial_fit(X, y[:, None])
+    assert [warning.filename for warning in caught] == [__file__] * 2
+
+
+def test_a_dask_array_can_be_one_batch_of_many():
+    dask_array = pytest.importorskip("dask.array")
+    X, y, exposure = case()
+    blocks = dask_array.from_array(X[50:], chunks=(20, 6))
+    model = nb.PoissonNB().fit(X[:50], y[:50], exposure=exposure[:50])
+    model.partial_fit(blocks, y[50:], exposure=exposure[50:])
+    assert_allclose(model.rate_, nb.PoissonNB().fit(X, y, exposure=exposure).rate_)
+    with pytest.raises(ValueError, match="exposure"):
+        model.partial_fit(blocks, y[50:])

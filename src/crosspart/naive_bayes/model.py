@@ -260,7 +260,8 @@ def _read_rows(
 def _add_to_all(event_models: Sequence[EventModel], batch: Batch) -> None:
     # What is added in place cannot be undone, so it waits until the others have accepted the batch.
     # Going backwards puts a categorical model, whose refusal of a NaN says the most, first.
-    for events in sorted(reversed(event_models), key=lambda events: events.adds_in_place):
+    backwards = event_models[::-1]
+    for events in sorted(backwards, key=lambda events: events.adds_in_place):
         events.add(batch)
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from crosspart._utils.types import Codes, Fields, Floats, Mask
-from crosspart.kernels.bayes import Likelihood, Reading
+from crosspart.kernels.bayes import Event, Likelihood, Reading
 from crosspart.naive_bayes.rows import Batch, Rows
 
 # It stands in for a zero that would be divided by or have its log taken. Zero smoothing is thus
@@ -62,12 +62,7 @@ class EventModel:
     class_weights: Floats
     _derived: DerivedTables
 
-    def __init__(
-        self,
-        columns: Mask | None,
-        event: Literal["counts", "presence", "measurements"],
-        threshold: float = 0.0,
-    ) -> None:
+    def __init__(self, columns: Mask | None, event: Event, threshold: float = 0.0) -> None:
         feature_of = None
         if columns is not None:
             feature_of = np.where(columns, np.cumsum(columns) - 1, -1).astype(np.int32)
