@@ -341,10 +341,10 @@ def test_the_quick_reader_agrees_with_the_general_one(data, separator, line_end,
     rows = [["name", "a", "source", "b"], *([f"r{n}", str(n % 3), "x", "2"] for n in range(12))]
     rows += data.draw(st.lists(st.tuples(NAMES, CELLS, NAMES, CELLS), max_size=4))
     text = line_end.join(map(separator.join, rows)) + ending
-    quick = matrix_csv._read_regular(Path("m.csv"), text, "source")
+    quick = matrix_csv.read_regular(Path("m.csv"), text, "source")
     assert quick is not None or len(rows) > 13
     if quick is not None and rows[-1][0] != "Total":
-        general = matrix_csv._read_any(Path("m.csv"), text, "source")
+        general = matrix_csv.read_any(Path("m.csv"), text, "source")
         assert quick[:2] == general[:2]
         assert_array_equal(quick[2], general[2])
 
@@ -363,3 +363,24 @@ def test_folders_past_the_limit_of_depth(tmp_path, monkeypatch):
     (tmp_path / "a/b/c").mkdir(parents=True)
     with pytest.raises(ValueError, match="nested more than 2"):
         read_corpus(tmp_path)
+
+
+def test_dense_archives(tmp_path):
+    path = tmp_path / "m.npz"
+    names = {"rows": np.array(list("abcdefgh")), "features": np.array(list("wxyz"), object)}
+    np.savez(path, counts=GRID, doubled=2 * GRID, town=np.array([b"x", b"y"] * 4), **names)
+    matrix = read_matrix(path, "town")
+    assert_array_equal(matrix.X, GRID)
+    assert matrix.subsets.tolist() == ["x", "y"] * 4
+    assert (matrix.row_names, matrix.features) == (list("abcdefgh"), None)  # those are pickled
+    assert_array_equal(read_matrix(path, layer="doubled").X, 2 * GRID)
+    with pytest.raises(ValueError, match="no array named 'halved'; it has: counts, doubled"):
+        read_matrix(path, layer="halved")
+    with pytest.raises(ValueError, match="cannot be read: File is not a zip file"):
+        read_matrix(write(tmp_path, "text.npz", "1,2\n3,4"))
+
+
+@pytest.mark.parametrize("text", ["doc,a,b\nr,1,2\nTotal,,2", "a,b,town\n1,2,Bath\n3,4,Total"])
+def test_a_row_of_totals_is_known_by_its_name(tmp_path, text):
+    with pytest.raises(ValueError, match=r"line 3.*totals"):
+        read_matrix(write(tmp_path, "m.csv", text))

@@ -1,14 +1,19 @@
-"""The demo's corpus: docstrings that every installation has, read from the source files without running them."""
+"""The demo's corpus: the docstrings of libraries that every installation has.
+
+They are read from the source files, which are not run.
+"""
 
 import re
 import sysconfig
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
 from crosspart.io.corpus import Corpus, Document
 
-_LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy", "scikit-learn": "sklearn"}
-_NOT_MANUAL = {
+_MODULE_OF_LIBRARY = {"NumPy": "numpy", "SciPy": "scipy", "scikit-learn": "sklearn"}
+# Tests, other people's packages, and parts of Python with little of its manual in them.
+_SKIPPED_FOLDERS = {
     "test",
     "tests",
     "site-packages",
@@ -18,35 +23,52 @@ _NOT_MANUAL = {
     "distutils",
     "encodings",
 }
+_MIN_CHARACTERS = 200  # a file with no more prose than this, a sentence or two, is left out
+_BLANK_LINE = re.compile(r"\n\s*\n")
+# A doctest, directive or underline; a parameter's "name : type"; or the symbols of code.
 _CODE_OR_HEADING = re.compile(r"^\s*(>>>|\.\.|[-=~]{3})| : |[=\\{\[]", re.MULTILINE)
+# Anything in backquotes, with its role; or an identifier or path.
 _MARKUP = re.compile(r"(:\w+)*:?`+[^`]*`+|\S*[_/]\S*")
 
 
-def _prose(source: str) -> str:
-    paragraphs = (
-        part for docstring in source.split('"""')[1::2] for part in re.split(r"\n\s*\n", docstring)
-    )
-    return _MARKUP.sub(
-        ",", "\n\n".join(part for part in paragraphs if not _CODE_OR_HEADING.search(part))
-    )
-
-
 def read_docstrings() -> Corpus:
+    """Return a corpus with a source for each library, and a text for each of its modules."""
+    documents = []
+    for library, folder in _library_folders().items():
+        for file in _source_files(folder):
+            text = _prose(file.read_text("utf-8", errors="replace"))
+            if len(text) > _MIN_CHARACTERS:
+                documents.append(Document(library, file.relative_to(folder).as_posix(), text))
+    return Corpus(documents)
+
+
+def _library_folders() -> dict[str, Path]:
     folders = {"Python": Path(sysconfig.get_path("stdlib"))}
-    for library, module in _LIBRARIES.items():
+    for library, module in _MODULE_OF_LIBRARY.items():
         spec = find_spec(module)
         if spec and spec.origin:
             folders[library] = Path(spec.origin).parent
-    documents = []
-    for subset, folder in folders.items():
-        parts = [part for part in sorted(folder.iterdir()) if part.name not in _NOT_MANUAL]
-        for file in (
-            file
-            for part in parts
-            for file in (sorted(part.rglob("*.py")) if part.is_dir() else [part])
-        ):
-            name = file.relative_to(folder)
-            if file.suffix == ".py" and _NOT_MANUAL.isdisjoint(name.parts):
-                text = _prose(file.read_text("utf-8", errors="replace"))
-                documents += [Document(subset, name.as_posix(), text)] * (len(text) > 200)
-    return Corpus(documents)
+    return folders
+
+
+def _source_files(folder: Path) -> Iterator[Path]:
+    for entry in sorted(folder.iterdir()):
+        if entry.name in _SKIPPED_FOLDERS:
+            continue  # before the search, because site-packages may be huge
+        files = sorted(entry.rglob("*.py")) if entry.is_dir() else [entry]
+        for file in files:
+            if file.suffix == ".py" and _SKIPPED_FOLDERS.isdisjoint(file.relative_to(folder).parts):
+                yield file
+
+
+def _prose(code: str) -> str:
+    """Return the paragraphs of plain English in a module's docstrings."""
+    docstrings = code.split('"""')[1::2]
+    paragraphs = [
+        paragraph
+        for docstring in docstrings
+        for paragraph in _BLANK_LINE.split(docstring)
+        if not _CODE_OR_HEADING.search(paragraph)
+    ]
+    # A comma keeps the words on either side from being read as one phrase.
+    return _MARKUP.sub(",", "\n\n".join(paragraphs))

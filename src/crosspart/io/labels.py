@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from crosspart.io.files import PathLike, clean_name
-from crosspart.io.tables import Table, find_column, read_table
+from crosspart._utils.types import PathLike
+from crosspart.io.files import clean_name
+from crosspart.io.tables import Table, counts_up, find_column, read_table
 
 SUBSET_COLUMNS = (
     "subset",
@@ -24,7 +25,7 @@ _FEW_ROWS = 5  # so few that a label may well be alone
 def read_labels(
     path: PathLike, n_rows: int, row_names: Sequence[str] | None = None, encoding: str | None = None
 ) -> list[str]:
-    """One subset label a matrix row: a plain list, or a table, which is matched by name if it has the names."""
+    """Read one label a matrix row, from a list, or from a table that may give the rows' names."""
     table = read_table(Path(path), encoding)
     while (
         len(table.rows) > n_rows and table.rows[0][0].startswith("#") and not any(table.rows[0][1:])
@@ -34,19 +35,17 @@ def read_labels(
         table.rows, table.lines = [[cell] for cell in table.rows[0]], table.lines * n_rows
     first = [clean_name(cell) for cell in table.rows[0]]
     column = find_column(first, SUBSET_COLUMNS)
+    is_named = column is not None
     # A first label that happens to be "source" recurs further down; a heading does not.
     recurs = any(row[column or -1].strip() == first[column or -1] for row in table.rows[1:])
     one_extra = len(table.rows) == n_rows + 1
-    headed = (one_extra or not recurs) if column is not None else (one_extra and not recurs)
+    headed = (one_extra or not recurs) if is_named else (one_extra and not recurs)
     if headed:
         table.pop_header(repeats=False)
     columns = [table.column(place) for place in range(len(first))]
+    wanted = set(row_names or ())
     names = next(
-        (
-            p
-            for p, cells in enumerate(columns)
-            if p != column and row_names and set(row_names) <= set(cells)
-        ),
+        (p for p, cells in enumerate(columns) if p != column and wanted and wanted <= set(cells)),
         None,
     )
     if column is None:
@@ -63,9 +62,10 @@ def read_labels(
     if len(labels) != n_rows:
         raise ValueError(f"{path} has {len(labels)} labels, but the matrix has {n_rows} rows")
     counts = Counter(labels)
-    if len(counts) == n_rows > _FEW_ROWS and find_column(first, SUBSET_COLUMNS) is None:
+    if len(counts) == n_rows > _FEW_ROWS and not is_named:
         raise ValueError(
-            f"{path} gives every row a different label, such as {labels[0]!r}; write only the subset on each line"
+            f"{path} gives every row a different label, such as {labels[0]!r}; "
+            "write only the subset on each line"
         )
     lone_first = (
         len(counts) > 2 and [label for label, count in counts.items() if count == 1] == labels[:1]
@@ -73,7 +73,8 @@ def read_labels(
     if lone_first and not headed and n_rows > _FEW_ROWS and not labels[0].isdigit():
         raise table.fault(
             0,
-            f"if {labels[0]!r} is a heading, a label is missing; if not, add the heading 'subset' above it",
+            f"if {labels[0]!r} is a heading, a label is missing; "
+            "if not, add the heading 'subset' above it",
         )
     return labels
 
@@ -96,17 +97,18 @@ def _check_order(
     headed: bool,
 ) -> None:
     """Refuse a first column that casts doubt on taking the labels in order."""
-    numberings = [[str(place + base) for place in range(len(firsts))] for base in (0, 1)]
-    if firsts in numberings:
+    if counts_up(firsts):
         return
-    if set(firsts) in map(set, numberings):
+    if counts_up(sorted(firsts, key=lambda cell: (len(cell), cell))):  # in the order of numbers
         raise ValueError(
-            f"{table.path} has row numbers out of order; sort it by them, or remove them to keep its order"
+            f"{table.path} has row numbers out of order; "
+            "sort it by them, or remove them to keep its order"
         )
     if len(set(firsts)) < len(firsts):
         if not headed and len(set(firsts)) == len(set(zip(firsts, labels, strict=True))):
             raise ValueError(
-                f"{table.path} has two columns; put quotes around labels that contain {table.separator!r}"
+                f"{table.path} has two columns; "
+                f"put quotes around labels that contain {table.separator!r}"
             )
     elif row_names is not None:
         known = set(firsts)

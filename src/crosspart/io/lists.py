@@ -1,10 +1,10 @@
 """Short typed files: a list of terms, or an expert's clusters."""
 
 import re
-from functools import partial
 from pathlib import Path
 
-from crosspart.io.files import PathLike, clean_name, near_twins, read_text
+from crosspart._utils.types import PathLike
+from crosspart.io.files import clean_name, near_twins, read_text
 from crosspart.io.tables import find_column, parse_table, read_table
 
 _SOURCE_COLUMNS = ("subset", "subsets", "source", "author", "corpus")
@@ -26,9 +26,10 @@ def _cells(line: str) -> list[str]:
     ]
 
 
-def _heads_a_table(line: str) -> bool:
-    """A typed list may well have "word" among its terms, but it has spaces after its commas."""
-    cells = {cell.casefold() for cell in _cells(line)}
+def _heads_a_table(line: str, row: list[str]) -> bool:
+    """Tell whether a line, whose cells are `row`, has the names of columns."""
+    # A typed list may well have "word" among its terms, but it has spaces after its commas.
+    cells = {cell.casefold() for cell in row}
     is_row = len(cells) > 1 or _NO_CORNER.match(line)
     return bool(
         is_row
@@ -38,14 +39,43 @@ def _heads_a_table(line: str) -> bool:
 
 
 def read_terms(path: PathLike, encoding: str | None = None) -> list[str] | dict[str, list[str]]:
-    """Terms, one a line or between commas; or, from a table with `subset` and `term` columns, terms by subset."""
+    r"""Read a list of terms, such as words or phrases, as a person would type it.
+
+    The terms may be one a line or between commas, with bullets, numbers and ``#`` comments. The
+    file may also be a table with a ``term`` column, and perhaps a ``subset`` column.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+    encoding : str, default=None
+        Its encoding, if it has no byte-order mark. By default, UTF-8.
+
+    Returns
+    -------
+    list of str, or dict of str to list of str
+        The distinct terms in the file's order; or, from a table with a ``subset`` column, the terms
+        of each source.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from crosspart.io import read_terms
+    >>> _ = Path("terms.txt").write_text("# my terms\nsoul, holy spirit\n- law\n")
+    >>> read_terms("terms.txt")
+    ['soul', 'holy spirit', 'law']
+    """
     text = read_text(path, encoding)
-    lines = [line for line in map(partial(_COMMENT.sub, ""), text.splitlines()) if _cells(line)]
+    lines, rows = [], []
+    for line in text.splitlines():
+        line = _COMMENT.sub("", line)
+        if row := _cells(line):
+            lines.append(line)
+            rows.append(row)
     if not lines:
         raise ValueError(f"{path} is empty")
-    if any(map(_heads_a_table, lines[: min(_TITLE_LINES, len(lines) - 1)])):
+    if any(map(_heads_a_table, lines[: min(_TITLE_LINES, len(lines) - 1)], rows)):
         return _terms_from_table(Path(path), text)
-    rows = list(map(_cells, lines))
     if len(rows) > 1 and len(rows[0]) == 1:
         # pandas and R put a heading of their own above numbered rows.
         numbered = all(len(row) == 2 and row[0].isdigit() for row in rows[1:])
@@ -79,7 +109,10 @@ def _terms_from_table(path: Path, text: str) -> list[str] | dict[str, list[str]]
 def read_reference(
     path: PathLike, encoding: str | None = None
 ) -> dict[tuple[str | None, str], str]:
-    """An expert's clusters, from `term` and `cluster` columns and, if terms differ by subset, a `subset` column."""
+    """Read an expert's clusters, as the cluster of each (subset, term).
+
+    The table has `term` and `cluster` columns and, if terms differ by subset, a `subset` column.
+    """
     table = read_table(Path(path), encoding)
     header = table.pop_header()
     term, cluster, subset = (
@@ -88,11 +121,9 @@ def read_reference(
     if term is None or cluster is None:
         raise ValueError(f"{path} needs columns named 'term' and 'cluster', but has {header}")
     clusters: dict[tuple[str | None, str], str] = {}
-    for index, row in enumerate(table.rows):
-        key, name = (
-            (None if subset is None else clean_name(row[subset]), clean_name(row[term])),
-            clean_name(row[cluster]),
-        )
+    subsets = [None] * len(table.rows) if subset is None else table.column(subset)
+    keys = zip(subsets, table.column(term), strict=True)
+    for index, (key, name) in enumerate(zip(keys, table.column(cluster), strict=True)):
         if name and key[1] and clusters.setdefault(key, name) != name:
             raise table.fault(index, f"{key[1]!r} is already in the cluster {clusters[key]!r}")
     if twins := near_twins(clusters.values()):

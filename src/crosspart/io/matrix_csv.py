@@ -1,7 +1,6 @@
 """A count matrix in a CSV or TSV file: which cells are names, and which are numbers."""
 
 import re
-from collections.abc import Iterable
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
@@ -12,9 +11,9 @@ from numpy.typing import NDArray
 
 from crosspart import _scan
 from crosspart.io.files import read_text
-from crosspart.io.tables import Table, find_column, parse_table
+from crosspart.io.tables import Table, counts_up, find_column, parse_table
 
-# In a table of word counts these may be features too, so where a column stands and what it holds also matter.
+# In a table of word counts these may be features too, so a column's place and cells also matter.
 _IDS = re.compile(r"|#|no\.|id|index|unnamed: \d+|.+[_ .]id")
 _NAMES = {"name", "row", "doc", "document", "sample"}
 _SOMETIMES_NAMES = {"no", "cell", "x"}
@@ -28,6 +27,8 @@ _GROUPED = re.compile(r"\s*[1-9]\d{0,2}([.,]\d{3})+\s*")
 
 
 class CsvMatrix(NamedTuple):
+    """The numbers in a table, and what its other cells say of them."""
+
     values: NDArray[np.float64]
     row_names: list[str] | None
     features: list[str] | None
@@ -39,21 +40,12 @@ def _is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
-def _counts_up(cells: Iterable[str]) -> bool:
-    """Whether the cells are 0, 1, 2 ... or 1, 2, 3 ..."""
-    rest = map(str.strip, cells)
-    first = next(rest)
-    return first in ("0", "1") and all(
-        cell == str(number) for number, cell in enumerate(rest, int(first) + 1)
-    )
-
-
 def _has_numeric_header(first: list[str]) -> bool:
     """Whether the columns are numbered, as pandas does by default, or are years."""
     numbers = first[not _is_number(first[0]) :]
     if len(numbers) > 2 and all(map(_YEAR.fullmatch, numbers)):
         return numbers == sorted(set(numbers))
-    return len(numbers) > (2 if first[0] == "0" else _CHANCE_ROWS) and _counts_up(numbers)
+    return len(numbers) > (2 if first[0] == "0" else _CHANCE_ROWS) and counts_up(numbers)
 
 
 def _has_header(table: Table) -> bool:
@@ -74,7 +66,7 @@ def _leads(column: int, subset: int | None, ignored: list[int]) -> bool:
 
 
 def _holds_names(table: Table, column: int, heading: Any, leads: bool) -> bool:
-    """Whether a column names or numbers the rows. One with only some words is counts with a fault."""
+    """Whether a column names or numbers the rows. One with only some words is faulty counts."""
     rows, heading = table.rows, "?" if heading is None else heading.casefold()
     is_id = bool(_IDS.fullmatch(heading))
     if leads and (is_id or heading in _NAMES):
@@ -87,13 +79,13 @@ def _holds_names(table: Table, column: int, heading: Any, leads: bool) -> bool:
         return False
     if is_id or (leads and heading in _SOMETIMES_NAMES):
         return len({row[column] for row in rows if "." not in row[column]}) == len(rows)
-    return _counts_up(row[column] for row in rows)
+    return counts_up(row[column] for row in rows)
 
 
 def _total_among(
     values: NDArray[np.float64], sums: Any, totals: Any, names: list[str] | None = None
 ) -> int | None:
-    """The row that is the sum of all the others, if its name or the size of the table rules out chance."""
+    """Find the row that is the sum of the others, if its name or their number rules out chance."""
     row = int(sums.argmax())
     telling = bool(np.count_nonzero(totals) > 2 and np.count_nonzero(sums) > 4)
     telling = telling or (
@@ -132,7 +124,8 @@ def _lay_out(table: Table, subset_column: str | None) -> _Layout:
         if subset is None:
             shown = ", ".join((header or [])[:8]) or "none"
             raise ValueError(
-                f"{subset_column!r} is neither a file nor a column of {path} (its first columns: {shown})"
+                f"{subset_column!r} is neither a file nor a column of {path} "
+                f"(its first columns: {shown})"
             )
     ignored: list[int] = []
     for column in range(width):
@@ -156,7 +149,7 @@ def _lay_out(table: Table, subset_column: str | None) -> _Layout:
 _Parts = tuple[_Layout, Table, NDArray[np.float64]]  # the table has only the textual columns
 
 
-def _read_regular(path: Path, text: str, subset_column: str | None) -> _Parts | None:
+def read_regular(path: Path, text: str, subset_column: str | None) -> _Parts | None:
     """Lay out the first lines, and have the scanner read the rest if they follow suit."""
     starts = [0, *(end.end() for end in islice(_LINE_END.finditer(text), _PREVIEW_LINES))]
     try:
@@ -164,12 +157,9 @@ def _read_regular(path: Path, text: str, subset_column: str | None) -> _Parts | 
         layout = _lay_out(preview, subset_column)
     except ValueError:
         return None
-    is_text, first = (
-        np.isin(np.arange(len(layout.names)), layout.textual).astype(np.uint8),
-        preview.lines[0],
-    )
     if len(preview.rows) <= _CHANCE_ROWS:
         return None
+    first = preview.lines[0]
     # Where files were joined, a repeated header of numbers would pass for a row.
     if (
         layout.header
@@ -177,6 +167,7 @@ def _read_regular(path: Path, text: str, subset_column: str | None) -> _Parts | 
         and text[: starts[first - 1]].strip().splitlines()[-1] in text[starts[first - 1] :]
     ):
         return None
+    is_text = np.isin(np.arange(len(layout.names)), layout.textual).astype(np.uint8)
     read = _scan.read_regular_rows(text, starts[first - 1], preview.separator, is_text)
     if read is None:
         return None
@@ -192,9 +183,12 @@ def _read_regular(path: Path, text: str, subset_column: str | None) -> _Parts | 
     return layout, table, read[1]
 
 
-def _read_any(path: Path, text: str, subset_column: str | None) -> _Parts:
+def read_any(path: Path, text: str, subset_column: str | None) -> _Parts:
+    """Read a table of any layout, in Python."""
     table = parse_table(path, text, spaced=True)
     layout = _lay_out(table, subset_column)
+    # This looks at the first column, before "Total" can be refused as no number. The later check
+    # looks at the first column of text, which may be another.
     _refuse_named_totals(table)
     values, textual = _numbers(table, layout.counted, layout.names), layout.textual
     table.rows = [[row[column] for column in textual] for row in table.rows]
@@ -209,8 +203,9 @@ def _refuse_named_totals(table: Table) -> None:
 
 
 def read_csv_matrix(path: Path, subset_column: str | None, encoding: str | None) -> CsvMatrix:
+    """Read a table of counts, whose rows' subsets may be in `subset_column`."""
     text = read_text(path, encoding)
-    layout, table, values = _read_regular(path, text, subset_column) or _read_any(
+    layout, table, values = read_regular(path, text, subset_column) or read_any(
         path, text, subset_column
     )
     header, names, subset, ignored, counted, notes = layout
@@ -263,7 +258,8 @@ def _numbers(table: Table, columns: list[int], names: list[str]) -> NDArray[np.f
             cell = marked[mark][0]
             raise fault(
                 cell,
-                f"has {cell!r}, where {mark!r} could mark thousands or decimals; save plain numbers",
+                f"has {cell!r}, where {mark!r} could mark thousands or decimals; "
+                "save plain numbers",
             )
     for cell in distinct:
         try:

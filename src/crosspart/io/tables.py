@@ -1,9 +1,9 @@
-"""Delimited text as spreadsheets save it: any usual separator, title rows, blank rows and columns."""
+"""Delimited text as spreadsheets save it: any usual separator, titles, blank rows and columns."""
 
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -28,6 +28,7 @@ class Table:
     rows: list[list[str]]
 
     def fault(self, index: int, message: str) -> ValueError:
+        """Return an error that names the file and the line of a row."""
         return ValueError(f"{self.path}, line {self.lines[index]}: {message}")
 
     def pop_header(self, repeats: bool = True) -> list[str]:
@@ -46,10 +47,11 @@ class Table:
         return [clean_name(cell) for cell in header]
 
     def column(self, place: int) -> list[str]:
+        """Return a column's cells, cleaned as names."""
         return list(map(cache(clean_name), map(itemgetter(place), self.rows)))
 
     def labels(self, column: int, what: str) -> list[str]:
-        """A column in which every cell must name something."""
+        """Return a column in which every cell must name something."""
         labels = self.column(column)
         for label in dict.fromkeys(labels):
             if label in ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL"):
@@ -61,7 +63,7 @@ class Table:
 
 
 def find_column(header: Sequence[str], wanted: Sequence[str]) -> int | None:
-    """The place of the first wanted name that the header has, in any case."""
+    """Return the place of the first wanted name that the header has, in any case."""
     folded = [name.casefold() for name in header]
     for name in map(clean_name, wanted):
         if name in header and header.count(name) == 1:
@@ -73,8 +75,17 @@ def find_column(header: Sequence[str], wanted: Sequence[str]) -> int | None:
     return None
 
 
+def counts_up(cells: Iterable[str]) -> bool:
+    """Tell whether the cells, if there are any, are 0, 1, 2 ... or 1, 2, 3 ..."""
+    rest = map(str.strip, cells)
+    first = next(rest, "0")
+    return first in ("0", "1") and all(
+        cell == str(number) for number, cell in enumerate(rest, int(first) + 1)
+    )
+
+
 def _records(text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    # Tab-separated files are often written with no quoting at all, so a stray quote there is just text.
+    # Tab-separated files are often written with no quoting, so a stray quote there is just text.
     quoted = separator != "\t" or _quotes_are_sound(text)
     reader = csv.reader(
         io.StringIO(text, newline=""),
@@ -108,7 +119,7 @@ def _quotes_are_sound(text: str) -> bool:
 
 
 def _choose_separator(text: str, separators: Sequence[str]) -> str:
-    """The separator that splits most of the first rows into one number of cells."""
+    """Find the separator that splits most of the first rows into one number of cells."""
     best, best_share = _NO_SEPARATOR, 0.5
     for separator in separators:
         if separator in text:
@@ -124,11 +135,15 @@ def _choose_separator(text: str, separators: Sequence[str]) -> str:
 
 
 def read_table(path: Path, encoding: str | None) -> Table:
+    """Read a file as a table."""
     return parse_table(path, read_text(path, encoding))
 
 
 def parse_table(path: Path, text: str, *, spaced: bool = False) -> Table:
-    """With `spaced`, or if cells are quoted as R writes them, spaces may separate the cells too."""
+    """Split the text of the file at `path` into a table.
+
+    With `spaced`, or if cells are quoted as R writes them, spaces may separate the cells too.
+    """
     # The limit is process-wide, and far below the length of a book in a cell.
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), MAX_TEXT_BYTES - 1)))
     separator = _choose_separator(text, SEPARATORS)

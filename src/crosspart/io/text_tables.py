@@ -30,6 +30,8 @@ _USUAL_COLUMNS = {
 
 
 class TextRows(NamedTuple):
+    """A table's texts, and a note on which columns were used."""
+
     rows: list[tuple[int, str, str, str]]  # line, subset, name, text
     note: str
 
@@ -51,7 +53,8 @@ def _choose_columns(path: Path, header: list[str], given: dict[str, str | None])
         elif wanted or kind != "name":
             shown = [name[:30] for name in header[:10]]
             raise ValueError(
-                f"{path} has no column {wanted or usual[0]!r}; name one of {shown} with --{kind}-column"
+                f"{path} has no column {wanted or usual[0]!r}; "
+                f"name one of {shown} with --{kind}-column"
             )
     return places
 
@@ -72,7 +75,10 @@ def _json_records(path: Path, encoding: str | None) -> dict[int, dict[str, Any]]
 
 
 def read_text_rows(path: Path, encoding: str | None, given: dict[str, str | None]) -> TextRows:
-    """`given` has the user's choice of column, or None, for "text", "subset" and "name"."""
+    """Read a table of texts.
+
+    `given` has the user's choice of column, or None, for "text", "subset" and "name".
+    """
     if path.suffix.lower() in (".jsonl", ".ndjson"):
         records = _json_records(path, encoding)
         header = list(dict.fromkeys(key for record in records.values() for key in record))
