@@ -90,7 +90,7 @@ def class_scores(
             matrix,
             [likelihood.view for likelihood in likelihoods],
             log_prior,
-            as_weights(exposure, n_rows, "exposure"),
+            _as_exposures(exposure, n_rows),
             start,
             "joint" if wants_labels else answer,
             None if wants_labels else out,
@@ -101,6 +101,13 @@ def class_scores(
         readings = [likelihood.reading for likelihood in likelihoods]
         raise explain_bad_row(error, matrix, readings) from None
     return out
+
+
+def _as_exposures(exposure: ArrayLike | None, n_rows: int) -> Floats | None:
+    # Checking one number as an array would be a third of the time of scoring one row.
+    if isinstance(exposure, float) and 0 <= exposure < np.inf:
+        return np.full(n_rows, exposure)
+    return as_weights(exposure, n_rows, "exposure")
 
 
 def _suits_blas(matrix: MatrixView, likelihoods: Sequence[Likelihood], n_classes: int) -> bool:
