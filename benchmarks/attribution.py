@@ -164,7 +164,8 @@ def papers_tables():
             for m in PUBLISHED
         ]
         cells = [
-            f"{100 * r.accuracy:.1f} ({100 * r.summary['mean']['f1']:.0f}, {100 * r.summary['mean']['accuracy']:.1f})"
+            f"{100 * r.accuracy:.1f} ({100 * r.summary['mean']['f1']:.0f}, "
+            f"{100 * r.summary['mean']['accuracy']:.1f})"
             for r in results
         ]
         yield [f"{'ten-fold' if protocol == 'shuffled' else 'books held out'}, {steps}", *cells]

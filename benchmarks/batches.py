@@ -39,7 +39,8 @@ def throughput(n_rows, n_features, length):
 def streaming(count):
     setup = "from crosspart import *\nfrom crosspart.datasets import *\n"
     setup += "X, subsets, _ = make_documents(60, 100, 3, random_state=0)"
-    job = f"for model in fit_each(CrossPartition(3), ((X.copy(), subsets) for _ in range({count}))): pass"
+    job = f"problems = ((X.copy(), subsets) for _ in range({count}))\n"
+    job += "for model in fit_each(CrossPartition(3), problems): pass"
     time, memory = alone(setup, job)
     return [f"{count:,}", duration(time), f"{memory / 1e6:.1f} MB"]
 

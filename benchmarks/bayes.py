@@ -106,7 +106,8 @@ def tables():
     ]
     yield table(header, [against_scikit_learn(*shape) for shape in shapes()])
     yield table(["Other models", "crosspart", "peer", "ratio"], others())
-    setup = "from crosspart.datasets import make_documents\nX = make_documents(200_000, 1000, random_state=0).X\n"
+    setup = "from crosspart.datasets import make_documents\n"
+    setup += "X = make_documents(200_000, 1000, random_state=0).X\n"
     job = "MultinomialNB().fit(X, np.arange(200_000) % 200).predict(X)"
     rows = [
         [

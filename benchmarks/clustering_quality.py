@@ -6,6 +6,7 @@ from itertools import combinations
 import cluster_peers as peers
 import numpy as np
 from harness import MATRICES, matrix, table
+from sklearn.base import clone
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
 from crosspart import CrossPartition, InformationBottleneck, anneal
@@ -61,7 +62,7 @@ def ami_table(title, methods, emptied):
 def variants():
     def masked(model, sizes):
         runs = ((seed, *make_masked(sizes, seed)) for seed in range(200))
-        fit = model._unfitted
+        fit = clone(model).set_params
         return np.mean(
             [
                 matched_accuracy(t, fit(n_clusters=5, random_state=seed).fit_predict(X, subsets=w))
@@ -72,7 +73,7 @@ def variants():
     def pairs(model):
         X, subsets, themes = matrix("religion_terms")
         masks = (np.isin(subsets, pair) for pair in combinations(range(5), 2))
-        model = model._unfitted(random_state=0)
+        model = clone(model).set_params(random_state=0)
         return np.mean(
             [
                 hierarchy_jaccard(themes[rows], anneal(model, X[rows], subsets=subsets[rows]))

@@ -25,13 +25,15 @@ for path in map(pathlib.Path, paths):
     if out or path.suffix == ".csv":
         import pandas
     X = pandas.read_csv(path).iloc[:, 1:] if path.suffix == ".csv" else scipy.sparse.load_npz(path)
-    X, model = TfidfTransformer(sublinear_tf=True).fit_transform(X), KMeans(int(k), n_init=1, random_state=0)
+    X = TfidfTransformer(sublinear_tf=True).fit_transform(X)
+    model = KMeans(int(k), n_init=1, random_state=0)
     model.fit(X)
     if out:
         pandas.Series(model.labels_).to_csv(f"{out}/{path.stem}.labels")
         pandas.DataFrame(model.transform(X).round(6)).to_csv(f"{out}/{path.stem}.distances")
 """
-DOCSTRINGS = "from crosspart.io.docstrings import *; TfidfVectorizer().fit_transform(read_docstrings().texts)"
+DOCSTRINGS = """from crosspart.io.docstrings import read_docstrings
+TfidfVectorizer().fit_transform(read_docstrings().texts)"""
 COUNT = "TfidfVectorizer(input='filename').fit_transform(files(sys.argv[1]))"
 SVM = """
 from sklearn.pipeline import make_pipeline
@@ -42,7 +44,8 @@ authors = [path.parent.name for path in known]
 if len(sys.argv) > 2:
     model.fit(known, authors).predict(files(sys.argv[2]))
 else:
-    cross_val_predict(model, known, authors, cv=StratifiedKFold(min(10, max(map(authors.count, authors)))))
+    folds = StratifiedKFold(min(10, max(map(authors.count, authors))))
+    cross_val_predict(model, known, authors, cv=folds)
 """
 
 

@@ -37,8 +37,8 @@ def matrix(name):
 
 
 def seconds(job, budget=0.6, least=1, most=200):
-    """The best time of as many runs as fit the budget. The pause lets the last job's threads stop spinning."""
-    time.sleep(0.12)
+    """The best time of as many runs as fit the budget."""
+    time.sleep(0.12)  # lets the last job's threads stop spinning
     times = []
     while (sum(times) < budget or len(times) < least) and len(times) < most:
         start = time.perf_counter()
@@ -48,7 +48,7 @@ def seconds(job, budget=0.6, least=1, most=200):
 
 
 def in_turns(jobs, budget=0.6, rounds=3):
-    """Each job's best time. They take turns, so that a slow spell of the machine cannot fall on one alone."""
+    """Each job's best time. They take turns, so that a slow spell cannot fall on one alone."""
     best = [seconds(job, budget / rounds) for job in jobs]
     for _ in range(rounds - 1):
         best = [
@@ -88,7 +88,8 @@ def alone(setup, job, **environment):
 import re, time
 from harness import *
 {setup}
-status = lambda field: 1024 * int(re.search(field + r":\\s+(\\d+)", Path("/proc/self/status").read_text())[1])
+def status(field):
+    return 1024 * int(re.search(field + r":\\s+(\\d+)", Path("/proc/self/status").read_text())[1])
 Path("/proc/self/clear_refs").write_text("5")
 before, start = status("VmRSS"), time.perf_counter()
 {job}

@@ -19,7 +19,7 @@ def fit_alone(name, X, subsets, folder):
     setup = "from crosspart import CrossPartition\n"
     setup += f"X, subsets = sparse.load_npz('{folder}/X.npz'), np.load('{folder}/subsets.npy')"
     time, memory = alone(setup, f"CrossPartition({K}, random_state=0).fit(X, subsets=subsets)")
-    # A row has two float32 working tables and the float64 result; a feature has four float32 tables.
+    # A row has two float32 working tables and the float64 result; a feature has four float32.
     tables = 16 * K * sum(X.shape)
     return [
         name,

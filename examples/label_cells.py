@@ -1,4 +1,6 @@
-"""Cluster cells across conditions and put the labels back: python label_cells.py FILE.h5ad OBS_COLUMN K
+"""Cluster cells across conditions and put the labels back.
+
+    python label_cells.py FILE.h5ad OBS_COLUMN K
 
 The same as: crosspart cluster FILE.h5ad --subsets OBS_COLUMN -k K --annotate crosspart
 """

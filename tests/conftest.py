@@ -38,7 +38,7 @@ def data():
 
 @pytest.fixture
 def run():
-    """Run a command that must succeed, or with `fails`, one that must stop with that text in its last line."""
+    """Run a command that must succeed, or one that `fails` with that text in its last line."""
 
     def invoke(*arguments, fails=None):
         result = CliRunner().invoke(
@@ -56,11 +56,12 @@ def run():
 
 @pytest.fixture
 def on_a_full_disk():
-    """Run a command that must fail cleanly because no file may grow past a size; return its last line."""
+    """Run a command that must fail cleanly as no file may pass a size; return its last line."""
     pytest.importorskip("resource")
 
     def invoke(size, *arguments):
-        code = f"from resource import *; from crosspart.cli import main; setrlimit(RLIMIT_FSIZE, [{size}] * 2); main()"
+        code = "from resource import *; from crosspart.cli import main\n"
+        code += f"setrlimit(RLIMIT_FSIZE, [{size}] * 2); main()"
         done = subprocess.run(
             [sys.executable, "-B", "-c", code, *map(str, arguments)], capture_output=True, text=True
         )

@@ -14,7 +14,7 @@ def words(count, random, letters=LATIN, syllables=3):
 
 
 def themed_corpus(letters=LATIN, n_themes=4, n_sentences=1500, seed=0):
-    """Three sources with their own terms for shared themes: the corpus, each term's theme, and the particles."""
+    """Three sources with their own terms for shared themes; each term's theme; the particles."""
     random = np.random.default_rng(seed)
     pool = iter(words(2000, random, letters))
     particles = [next(pool) for _ in range(5)]
@@ -27,7 +27,8 @@ def themed_corpus(letters=LATIN, n_themes=4, n_sentences=1500, seed=0):
         for theme in random.integers(n_themes, size=n_sentences):
             around, small = random.choice(contexts[theme], 3), random.choice(particles, 3)
             sentences.append(
-                f"{around[0]} {small[0]} {random.choice(terms[theme])}, {small[1]} {around[1]} {small[2]} {around[2]}."
+                f"{around[0]} {small[0]} {random.choice(terms[theme])}, "
+                f"{small[1]} {around[1]} {small[2]} {around[2]}."
             )
         corpus[source] = [
             " ".join(sentences[first : first + 100]) for first in range(0, n_sentences, 100)
@@ -36,7 +37,7 @@ def themed_corpus(letters=LATIN, n_themes=4, n_sentences=1500, seed=0):
 
 
 class Writers:
-    """Authors who differ in their rates of common words; each work also has a subject of its own."""
+    """Authors who differ in their rates of common words; each work also has its own subject."""
 
     def __init__(self, n_authors=4, letters=LATIN, seed=0):
         self.random = np.random.default_rng(seed)

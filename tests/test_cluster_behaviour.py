@@ -9,7 +9,15 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from crosspart import CrossPartition, InformationBottleneck, anneal, choose_n_clusters
+from crosspart import (
+    CrossPartition,
+    InformationBottleneck,
+    anneal,
+    choose_n_clusters,
+    fit_many,
+    kernels,
+)
+from crosspart.cluster.options import ClusterOptions
 from crosspart.datasets import EQUAL_SIZES, UNEQUAL_SIZES, make_documents, make_masked
 from crosspart.metrics import hierarchy_jaccard, matched_accuracy
 
@@ -66,13 +74,45 @@ def test_an_unfinished_fit_says_so():
         assert not CrossPartition(5, max_iter=3, random_state=0).fit(X, subsets=SUBSETS).converged_
 
 
-def test_restarts_keep_the_closest_fit():
-    one, five = (
-        CrossPartition(9, n_init=n, random_state=0).fit(X, subsets=SUBSETS) for n in (1, 5)
-    )
-    assert five.score_ >= one.score_
-    mean_kl = [(model.transform(X) * model.membership_).sum(axis=1).mean() for model in (one, five)]
-    assert mean_kl[0] - mean_kl[1] == pytest.approx(five.score_ - one.score_, abs=1e-4)
+def test_restarts_keep_the_closest_fit(monkeypatch):
+    tried, fit = [], kernels.fit
+
+    def spy(*arguments, **keywords):
+        tried.append(fit(*arguments, **keywords))
+        return tried[-1]
+
+    monkeypatch.setattr(kernels, "fit", spy)
+    winners = set()
+    for seed in range(4):
+        tried.clear()
+        model = CrossPartition(9, n_init=5, random_state=seed).fit(X, subsets=SUBSETS)
+        scores = [one.score for one in tried]
+        assert len(set(scores)) == 5
+        assert model.membership_ is tried[np.argmax(scores)].membership
+        winners.add(np.argmax(scores))
+    assert len(winners) > 1  # so always keeping the first or the last could not pass
+
+
+def test_a_higher_score_is_a_lower_mean_divergence():
+    models = [CrossPartition(9, random_state=seed).fit(X, subsets=SUBSETS) for seed in (0, 1)]
+    mean_kl = [(model.transform(X) * model.membership_).sum(axis=1).mean() for model in models]
+    assert abs(mean_kl[0] - mean_kl[1]) > 1e-4
+    assert mean_kl[0] - mean_kl[1] == pytest.approx(models[1].score_ - models[0].score_, abs=1e-5)
+
+
+@pytest.mark.parametrize("estimator", [CrossPartition, InformationBottleneck])
+def test_the_commands_have_the_estimators_defaults(estimator):
+    assert ClusterOptions.of(estimator.__name__, {}).parameters() == estimator().get_params()
+
+
+def test_batches_and_hierarchies_keep_a_subclass():
+    class Mine(CrossPartition):
+        pass
+
+    hierarchy = anneal(Mine(random_state=0), X, subsets=SUBSETS, max_clusters=3)
+    batch = fit_many(Mine(5, random_state=0), [X, X], subsets=SUBSETS)
+    assert {type(model) for model in [*hierarchy.values(), *batch]} == {Mine}
+    assert [model.n_clusters for model in hierarchy.values()] == [2, 3]
 
 
 def test_a_thousand_subsets():

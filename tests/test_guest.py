@@ -21,7 +21,8 @@ from crosspart.datasets import make_documents
 X, subsets, themes = make_documents(3000, random_state=0)
 def fit(**settings):
     from crosspart import kernels
-    return kernels.fit(kernels.prepare(X, subsets, n_threads=2), kernels.Settings(5, **settings), n_threads=2)
+    problem = kernels.prepare(X, subsets, n_threads=2)
+    return kernels.fit(problem, kernels.Settings(5, **settings), n_threads=2)
 """
 needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="fork is safe only on Linux")
 
@@ -76,7 +77,8 @@ def test_python_threads_and_joblib_workers():
 def test_a_forked_child_finishes(in_parent):
     assert (
         python(
-            f"{SETUP}{in_parent}\nif not os.fork(): os._exit(fit().n_distinct)\nprint(os.wait()[1] >> 8)"
+            f"{SETUP}{in_parent}\nif not os.fork(): os._exit(fit().n_distinct)\n"
+            "print(os.wait()[1] >> 8)"
         )
         == "5"
     )

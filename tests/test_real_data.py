@@ -8,19 +8,30 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 from crosspart import Attributor, CrossPartition, evaluate, find_themes, read_corpus
 from crosspart.text import split_chunks, tokenize
 
+# The mean AMI of a default fit over seeds 0 to 39, and its standard deviation between seeds. These
+# guard against a loss; docs/benchmarks.md compares the quality with other methods.
+MEASURED_AMI = {
+    "amazon": (0.076, 0.015),
+    "bible_disjoint": (0.602, 0.027),
+    "news20": (0.716, 0.014),
+    "news_sources": (0.771, 0.001),
+    "religion_terms": (0.311, 0.012),
+    "sc_kang": (0.823, 0.032),
+    "sc_rnamix": (0.569, 0.015),
+    "webkb": (0.403, 0.003),
+}
 
-def test_mean_ami_over_the_seven_matrices(data):
-    scores = []
-    for path in sorted((data / "matrices").glob("*.npz")):
-        with np.load(path) as arrays:
-            X, subsets, themes = sparse.load_npz(path), arrays["subsets"], arrays["themes"]
-        models = [
-            CrossPartition(len(set(themes)), random_state=seed).fit(X, subsets=subsets)
-            for seed in range(10)
-        ]
-        scores.append(np.mean([ami(themes, model.labels_) for model in models]))
-    assert len(scores) == 7
-    assert np.mean(scores) >= 0.53
+
+@pytest.mark.parametrize("name", MEASURED_AMI)
+def test_the_themes_are_found_as_well_as_measured(data, name):
+    path = data / "matrices" / f"{name}.npz"
+    with np.load(path) as arrays:
+        X, subsets, themes = sparse.load_npz(path), arrays["subsets"], arrays["themes"]
+    models = [CrossPartition(len(set(themes)), random_state=seed) for seed in range(100, 110)]
+    found = np.mean([ami(themes, model.fit_predict(X, subsets=subsets)) for model in models])
+    mean, deviation = MEASURED_AMI[name]
+    # Four standard errors of the difference between two means, so that any ten seeds would pass.
+    assert found >= mean - 4 * deviation * np.sqrt(1 / 10 + 1 / 40) - 0.001  # and the rounding
 
 
 def test_the_religions(data):

@@ -34,7 +34,8 @@ def in_browser(tmp_path):
         pytest.skip("Chromium is not installed")
 
     def evaluate_in(page, body):
-        probe = f"<pre id=answer></pre><script>answer.textContent = JSON.stringify((() => {{ {body} }})())</script></body>"
+        script = f"answer.textContent = JSON.stringify((() => {{ {body} }})())"
+        probe = f"<pre id=answer></pre><script>{script}</script></body>"
         (tmp_path / "page.html").write_text(page.replace("</body>", probe), "utf-8")
         flags = [
             "headless",
@@ -62,7 +63,8 @@ def test_search_and_details_work_right_to_left(themes, in_browser):
     term = next(iter(THEME_OF))
     body = f"""
         search.value = "{term}"; search.dispatchEvent(new Event("input"));
-        const shown = [...document.querySelectorAll("#grid .term")].filter((term) => term.offsetParent);
+        const shown = [...document.querySelectorAll("#grid .term")]
+            .filter((term) => term.offsetParent);
         shown[0].click();
         const quote = document.querySelector("blockquote div");
         return [shown.map((term) => term.textContent), quote.querySelector("mark").textContent,

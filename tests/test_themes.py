@@ -1,11 +1,13 @@
+import io
 import re
 from collections import Counter
 
 import invented
 import pytest
+from sklearn.base import clone
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
-from crosspart import find_themes
+from crosspart import CrossPartition, find_themes, load, save
 
 CORPUS, THEME_OF, PARTICLES = invented.themed_corpus()
 
@@ -135,3 +137,13 @@ def test_overlapping_terms_may_outnumber_the_words():
     terms = ["alpha", "beta", "gamma", "alpha beta", "beta gamma", "alpha beta gamma"]
     themes = find_themes({"a": text, "b": text}, 1, terms=terms)
     assert themes.elements.sizes.tolist() == [300] * 12
+
+
+def test_the_model_is_the_public_estimator(themes):
+    file = io.BytesIO()
+    save(themes, file)
+    for one in themes, load(file):
+        assert {type(model) for model in [one.model, *one.hierarchy.values()]} == {CrossPartition}
+        assert one.hierarchy[4] is one.model
+        again = clone(one.model).fit(one.elements.counts, subsets=one.elements.subset_of)
+        assert (again.membership_ == one.model.membership_).all()

@@ -1,6 +1,9 @@
-"""Feed mutated input to one part for some seconds: python tools/fuzz.py scanner|matrices|loader|tables SECONDS
+"""Feed mutated input to one part for some seconds.
 
-Bad input may raise ValueError. A crash, a stall, a sanitizer's report or any other error is a finding.
+    python tools/fuzz.py scanner|matrices|loader|tables SECONDS
+
+Bad input may raise ValueError. A crash, a stall, a sanitizer's report or any other error is a
+finding.
 """
 
 import contextlib
@@ -29,8 +32,12 @@ from crosspart.io import read_corpus, read_matrix, read_terms
 from crosspart.io.labels import read_labels
 from crosspart.text import TextVectorizer, scan, split_chunks, tokenize
 
-FIXTURES = Path(__file__).parent.parent / "tests" / "fixtures"
-CHARACTERS = "ab AB.  \n\r'’_-1\0é\u0301ßİΣكتب\u064eـ\u200c\u200f\ufdfa\ufe70\ufefb我。กั\u1100\u1161…\ud800\U0001d400\U0010ffff"
+TESTS = Path(__file__).parent.parent / "tests"
+sys.path.append(str(TESTS))
+import saved_models  # noqa: E402
+
+CHARACTERS = "ab AB.  \n\r'’_-1\0é\u0301ßİΣكتب\u064eـ\u200c\u200f"
+CHARACTERS += "\ufdfa\ufe70\ufefb我。กั\u1100\u1161…\ud800\U0001d400\U0010ffff"
 STALL_SECONDS = 30
 ODD_NUMBERS = [0, 1, -1, 2, 7, 255, 2**31 - 1, -(2**31), 1e300, 1e-320, -0.0, np.nan, np.inf]
 
@@ -117,11 +124,10 @@ def matrices(folder):
 
 
 def loader(folder):
-    """Rewrite a good file with sound checksums, so that the damage reaches the decoder and the kernels."""
-    name, case = random.choice(
-        list(json.loads((FIXTURES / "format1-early/answers.json").read_text("utf-8")).items())
-    )
-    with zipfile.ZipFile(FIXTURES / f"format1-early/{name}.crosspart") as archive:
+    """Rewrite a good file with sound checksums, so that the damage reaches the kernels."""
+    path = random.choice(sorted(TESTS.glob("fixtures/format?/*.crosspart")))
+    recorded = json.loads(path.with_name("answers.json").read_text("utf-8"))
+    with zipfile.ZipFile(path) as archive:
         members = {member: archive.read(member) for member in archive.namelist()}
     member = random.choice([random.choice(list(members)), "model.json"])
     if member == "model.json" or random.random() < 0.2:
@@ -143,7 +149,7 @@ def loader(folder):
             archive.writestr(member, data)
     model = load(folder / "model")
     with contextlib.suppress(Exception):  # a forged model may fail in any way short of a crash
-        model.predict_proba(case["input"])
+        saved_models.answers(path.stem, model, recorded["inputs"])
 
 
 def tables(folder):

@@ -95,8 +95,8 @@ def cluster(
 ) -> None:
     """Cluster the rows of count matrices across their subsets.
 
-    MATRIX is a .npz, .npy, Matrix Market, CSV, TSV or .h5ad file. With -o, each result is written as
-    it is ready, and running the same command again resumes an interrupted batch.
+    MATRIX is a .npz, .npy, Matrix Market, CSV, TSV or .h5ad file. With -o, each result is written
+    as it is ready, and running the same command again resumes an interrupted batch.
     """
     from crosspart.cli.matrix_batch import MatrixBatch
     from crosspart.cli.matrix_summary import print_summaries

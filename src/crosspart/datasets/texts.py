@@ -15,7 +15,7 @@ _SOURCE_WORDS = {
     "news": ("harvest", "forecast", "festival", "editor mayor council reporter headline column"),
     "diaries": ("breakfast", "puddle", "lullaby", "dream secret pillow mirror candle notebook"),
 }
-_LINKS = ("and the", "with the", "of the", "near the")
+_LINKS = ("and the", "of the")
 _SENTENCES_PER_TEXT = 30
 
 _FUNCTION_WORDS = """

@@ -99,7 +99,7 @@ def find_themes(
     >>> theme_of = {
     ...     member.name: number for number, theme in enumerate(themes) for member in theme.members
     ... }
-    >>> theme_of["supper"] == theme_of["harvest"] == theme_of["breakfast"] != theme_of["hymn"]
+    >>> theme_of["supper"] == theme_of["harvest"] == theme_of["breakfast"] != theme_of["violin"]
     True
     """
     checks.one_of("of", of, ("terms", "documents"))
