@@ -1,326 +1,217 @@
-"""Attributor: known texts in, verdicts out."""
+"""Attributor: the scikit-learn front for `learn_authors` and its AuthorModel."""
 
-from collections.abc import Iterable, Sequence
-from functools import cache
-from itertools import pairwise
-from typing import Any, Self, overload
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from typing import Self, cast, overload
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
-from threadpoolctl import ThreadpoolController
+from crosspart._utils.estimator import TextEstimator, parameters_of
+from crosspart._utils.saving import Saved
+from crosspart._utils.sklearn_bases import ClassifierMixin
+from crosspart._utils.types import Array, Floats, LabelsLike
+from crosspart.authorship.known import TextsOrCorpus
+from crosspart.authorship.model import AuthorModel
+from crosspart.authorship.options import FunctionWords, ModelName, Options, Selection, Stem
+from crosspart.authorship.training import learn_authors
+from crosspart.authorship.verdicts import Verdict
 
-from crosspart._utils import checks
-from crosspart._utils.labels import encode_labels
-from crosspart.authorship import verdicts
-from crosspart.authorship.methods import LONG_CHUNKS, Judge, Observed, PaperChoice, averaging
-from crosspart.authorship.paper import PAPER_MODELS, PaperSpace
-from crosspart.authorship.reading import Chunks, Plan, pool_works, respeller
-from crosspart.authorship.verdicts import Candidate, Evidence, Stretch, Verdict
-from crosspart.base import Model
-from crosspart.io.corpus import as_corpus
-from crosspart.kernels.bayes import Floats
-from crosspart.text.tokens import as_texts
-
-MODELS = ("default", *PAPER_MODELS)
-MAX_AUTHORS = 5000
-N_EVIDENCE = 12
-CHARACTERS_AT_ONCE = 2**24
+_OPTION_NAMES = [field.name for field in fields(Options)]
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def label_texts(
-    texts: Any, authors: Any, works: Any
-) -> tuple[Sequence[str], NDArray[Any], NDArray[np.int32], NDArray[np.int32]]:
-    """The texts, the distinct authors, and each text's author and work as codes."""
-    if authors is None:
-        corpus = as_corpus(texts)
-        texts, authors, works = corpus.texts, corpus.subsets, corpus.names
-    texts = as_texts(texts)
-    classes, author = encode_labels(authors, "authors")
-    work = (
-        np.arange(len(texts), dtype=np.int32) if works is None else encode_labels(works, "works")[1]
-    )
-    for name, labels in (("authors", author), ("works", work)):
-        if len(labels) != len(texts):
-            raise ValueError(f"{name} has {len(labels)} labels, but there are {len(texts)} texts")
-    if not 2 <= len(classes) <= MAX_AUTHORS:
-        raise ValueError(
-            f"attribution needs texts by at least two candidate authors (a sub-folder for each) and at most "
-            f"{MAX_AUTHORS:,}, but has {len(classes):,}: {', '.join(f'{name!s:.60}' for name in classes[:3]) or 'none'}"
-        )
-    return texts, classes, author, work
-
-
-class Attributor(Model):
+class Attributor(ClassifierMixin, TextEstimator):
     """Tell which of several known authors wrote a text, in any language.
+
+    The default method compares how often the authors use common words, punctuation, beginnings and
+    endings of words, and pairs of words, and discounts whatever varies between one author's own
+    works. The fit then holds works out, to learn how far its scores can be trusted. So give each
+    author two or more works if you can.
 
     Parameters
     ----------
-    model : "default", or one of the 2014 paper's "simple", "multinomial", "bernoulli" and "poisson"
-    chunk_words : int or None
-        Texts are read in chunks of about this length: by default 500, or 2,000 for the paper's models, and less
-        if an author has very little text.
-    normalize : bool
-        Apply the four Arabic spelling rules.
-    stem : None, "isri", "snowball", or a function of a word
-    function_words, selection, n_selected :
-        For the paper's models: "auto", "arabic", "english" or a list; "chi2", "frequency" or None for the paper's
-        choice; and how many words to select.
-    min_words : int
-        `attribute` declines a shorter text.
-    n_threads : int or None
+    model : {"default", "simple", "multinomial", "bernoulli", "poisson"}, default="default"
+        The default method, or one of the four naive Bayes models that Altheneyan and Menai (2014)
+        compared on Arabic books.
+    chunk_words : int or None, default=None
+        Texts are read in chunks of about this many words. None means 500, or 2,000 for the paper's
+        models, and less if the authors have very little text.
+    normalize : bool, default=False
+        Unify variant spellings of Arabic letters, as `crosspart.text.normalize_arabic` does.
+    stem : {"isri", "snowball"}, callable or None, default=None
+        Reduce each word to its stem, with one of NLTK's Arabic stemmers (which the ``stem`` extra
+        installs) or any function of a word. A model with a function cannot be saved.
+    function_words : {"auto", "arabic", "english"} or list of str, default="auto"
+        For the paper's models: the small, common words that are always counted. "auto" takes
+        whichever of the two lists covers more of the known texts.
+    selection : {"chi2", "frequency"} or None, default=None
+        For the paper's models: whether the other words to count are those that best tell the
+        authors apart, or the commonest. None follows the paper: "frequency" for the simple model,
+        and "chi2" for the rest.
+    n_selected : int, default=200
+        For the paper's models: how many other words to count.
+    min_words : int, default=50
+        `attribute` declines a shorter text. It may be changed after a fit.
+    n_threads : int or None, default=None
+        How many threads to use; None means all that are allowed. It does not change the results,
+        and may be changed after a fit.
 
     Attributes
     ----------
-    classes_ : the authors
-    notes_ : what a user should know about the fit
+    classes_ : ndarray of shape (n_authors,)
+        The known authors, sorted.
+    notes_ : list of str
+        What makes the fit less reliable than it looks, such as an author with little text.
+
+    See Also
+    --------
+    evaluate : Measure how well the known authors can be told apart.
+
+    Examples
+    --------
+    >>> from crosspart import Attributor
+    >>> from crosspart.datasets import make_authors
+    >>> known = make_authors(random_state=0)  # each author's name, with a list of their works
+    >>> attributor = Attributor().fit(known)
+    >>> disputed = make_authors(random_state=1)["Bob"][0]
+    >>> attributor.predict([disputed]).tolist()
+    ['Bob']
+    >>> [verdict.outcome for verdict in attributor.attribute([disputed, "Too short to tell."])]
+    ['attributed', 'too little text']
     """
 
-    _fitted_attribute = "_judge"
+    _fitted_attribute = "_author_model"
+    _author_model: AuthorModel
+    classes_: Array
+    notes_: list[str]
 
     def __init__(
         self,
         *,
-        model: str = "default",
+        model: ModelName = "default",
         chunk_words: int | None = None,
         normalize: bool = False,
-        stem: Any = None,
-        function_words: Any = "auto",
-        selection: str | None = None,
+        stem: Stem = None,
+        function_words: FunctionWords = "auto",
+        selection: Selection | None = None,
         n_selected: int = 200,
         min_words: int = 50,
         n_threads: int | None = None,
     ) -> None:
-        self.model, self.chunk_words, self.normalize, self.stem = (
-            model,
-            chunk_words,
-            normalize,
-            stem,
-        )
-        self.function_words, self.selection, self.n_selected = function_words, selection, n_selected
-        self.min_words, self.n_threads = min_words, n_threads
+        self.model = model
+        self.chunk_words = chunk_words
+        self.normalize = normalize
+        self.stem = stem
+        self.function_words = function_words
+        self.selection = selection
+        self.n_selected = n_selected
+        self.min_words = min_words
+        self.n_threads = n_threads
 
-    def _chunks(
-        self, texts: Sequence[str], size: int, names: Sequence[str] | None = None
-    ) -> Chunks:
-        paper = self.model != "default"
-        # Vowel signs are an editor's choice more often than an author's. The paper keeps them.
-        vocalised = not paper and any(
-            sign in text
-            for text in texts
-            if isinstance(text, str) and not text.isascii()
-            for sign in "\u064e\u064f\u0650\u0651\u064b"
-        )
-        return Chunks.read(
-            texts,
-            size,
-            respeller(self.normalize, self.stem, vocalised),
-            paper,
-            self.n_threads,
-            names,
-        )
+    def fit(
+        self,
+        texts: TextsOrCorpus,
+        authors: LabelsLike | None = None,
+        works: LabelsLike | None = None,
+    ) -> Self:
+        """Learn the authors' styles from their known texts.
 
-    def fit(self, texts: Any, authors: Any = None, works: Any = None) -> Self:
-        """Learn from known texts or a corpus. A text is a work of its own unless `works` joins it to others."""
-        paper = checks.one_of("model", self.model, MODELS) != "default"
-        checks.whole("min_words", self.min_words, 1)
-        texts, classes, author, work = label_texts(texts, authors, works)
-        order = np.lexsort((work, author))
-        texts, author, work = [texts[index] for index in order], author[order], work[order]
-        whole = self._chunks(texts, 2**40, [str(index) for index in order])
-        totals = np.bincount(author, whole.n_words)
-        if totals.min() < 20:
-            raise ValueError(
-                f"{classes[totals.argmin()]!s:.60} has only {totals.min():.0f} words of known text; an author needs "
-                "a few hundred at the least, and thousands for a reliable verdict"
-            )
-        if self.chunk_words is None:
-            size = int(np.clip(np.median(totals) / 6, 10, 2000 if paper else 500))
-        else:
-            size = checks.whole("chunk_words", self.chunk_words, 10)
-        groups = pool_works(author, work, whole.n_words)
-        chunks = whole.joined([members[0] for _, members in groups], size)
-        plan = Plan(
-            np.array([author for author, _ in groups])[chunks.text], chunks.text, len(classes)
-        )
-        if len(plan.author) == len(classes):
-            raise ValueError(
-                f"every author has only one chunk of {size} words; add text or lower chunk_words"
-            )
-        choice = None
-        if paper:
-            space = PaperSpace.learn(
-                chunks,
-                self.function_words,
-                respeller(self.normalize, self.stem),
-                self.model == "simple",
-            )
-            choice = PaperChoice(self.model, space, self.selection, self.n_selected)
-        # The products are small, and idle BLAS threads would spin on the cores that the kernels need.
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            self._judge = Judge.train(chunks, plan, choice)
-        self._chunk_words, self.classes_ = size, classes
-        self.notes_ = [
-            f"{name} has only {total:,.0f} words of known text"
-            for name, total in zip(classes, totals, strict=True)
-            if total < 1000
-        ][:10]
-        if not self._judge.calibration.whole_works:
-            self.notes_.append(
-                "too few authors have two works to test on a held-out one, so the probabilities are rough"
-            )
-        return self
+        Parameters
+        ----------
+        texts : iterable of str, Corpus, path or mapping
+            The known texts. Without `authors`: a corpus, the path of one, or a mapping from each
+            author to their texts.
+        authors : array-like of shape (n_texts,), default=None
+            Who wrote each text. There must be at least two authors.
+        works : array-like of shape (n_texts,), default=None
+            The work that each text is part of. By default each text is a work of its own.
 
-    def _passages(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
-        """Each text's scores and words."""
-        self._require_fit()
-        scores, n_words = [np.zeros((0, len(self.classes_)))], [np.zeros(0)]
-        lengths = np.cumsum(
-            [len(text) if isinstance(text, str) else 0 for text in texts], dtype=np.int64
-        )
-        cuts = [
-            0,
-            *(np.flatnonzero(np.diff(lengths // CHARACTERS_AT_ONCE)) + 1).tolist(),
-            len(texts),
-        ]
-        for first, last in pairwise(cuts if texts else ()):
-            chunks = self._chunks(texts[first:last], self._chunk_words)
-            mean, totals = averaging(chunks.text, chunks.n_words, last - first)
-            observed, by_chunk, _ = self._judge.observe(chunks)
-            scores.append(
-                mean
-                @ by_chunk
-                * ~self._judge.calibration.foreign(mean @ observed.novelty, totals)[:, None]
-            )
-            n_words.append(totals)
-        return np.concatenate(scores), np.concatenate(n_words)
+        Returns
+        -------
+        Attributor
+            This estimator, fitted.
+        """
+        return self._adopt(learn_authors(self._options(), texts, authors, works))
+
+    def predict(self, texts: Iterable[str]) -> Array:
+        """Name the best candidate, however poor. Use `attribute` for a verdict that may decline.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            The disputed texts.
+
+        Returns
+        -------
+        ndarray of shape (n_texts,)
+            One of `classes_` for each text.
+        """
+        return self._current_model().predict(texts)
 
     def predict_proba(self, texts: Iterable[str]) -> Floats:
-        """Calibrated probabilities, given that one of the candidates wrote the text."""
-        scores, n_words = self._passages(as_texts(texts))
-        return self._judge.calibration.probabilities(scores, n_words)
+        """Give each candidate a probability, assuming that one of them wrote the text.
 
-    def predict(self, texts: Iterable[str]) -> NDArray[Any]:
-        """The best candidate, however poor. Use `attribute` for a verdict that may decline."""
-        scores, _ = self._passages(as_texts(texts))
-        return self.classes_[scores.argmax(axis=1)]
+        Parameters
+        ----------
+        texts : iterable of str
+            The disputed texts.
 
+        Returns
+        -------
+        ndarray of shape (n_texts, n_authors)
+            Calibrated probabilities, in the order of `classes_`.
+        """
+        return self._current_model().predict_proba(texts)
+
+    # A string is an iterable of strings too, which is why the two overlap.
     @overload
     def attribute(self, texts: str, names: str | None = None) -> Verdict: ...  # type: ignore[overload-overlap]
     @overload
     def attribute(
-        self, texts: Iterable[str], names: Sequence[str] | None = None
+        self, texts: Iterable[str], names: Iterable[str] | None = None
     ) -> list[Verdict]: ...
-    def attribute(self, texts: Any, names: Any = None) -> Any:
-        """The full verdict on a text, or a list of them for several."""
-        self._require_fit()
+    def attribute(
+        self, texts: Iterable[str], names: Iterable[str] | None = None
+    ) -> Verdict | list[Verdict]:
+        """Give the full verdict: the author or why none is named, and the words that decide.
+
+        Parameters
+        ----------
+        texts : str or iterable of str
+            One disputed text, or several.
+        names : str or iterable of str, default=None
+            What to call each text. By default one is "text", and several are "text 0" and so on.
+
+        Returns
+        -------
+        Verdict or list of Verdict
+            One verdict for a string, and otherwise a list.
+        """
+        model = self._current_model()
         if isinstance(texts, str):
-            return self.attribute([texts], [names or "text"])[0]
-        texts = as_texts(texts)
-        names = [f"text {index}" for index in range(len(texts))] if names is None else list(names)
-        if len(names) != len(texts):
-            raise ValueError(f"there are {len(names)} names for {len(texts)} texts")
-        if not texts:
-            return []
-        chunks = self._chunks(texts, self._chunk_words, names)
-        observed, scores, reader = self._judge.observe(chunks)
-        mean, n_words = averaging(chunks.text, chunks.n_words, len(texts))
-        probabilities, outsider = self._weigh(mean, n_words, observed, scores)
-        foreign = self._judge.calibration.foreign(mean @ observed.novelty, n_words)
-        probabilities[foreign] = 1 / len(self.classes_)
-        authors, settings = self.classes_.tolist(), self._settings()
-        found = []
-        for index, rows in enumerate(
-            np.split(np.arange(len(scores)), np.flatnonzero(np.diff(chunks.text)) + 1)
-        ):
-            ranking = np.argsort(-probabilities[index], kind="stable")
-            candidates = [
-                Candidate(authors[author], float(probabilities[index, author]))
-                for author in ranking
-            ]
-            verdict = Verdict(
-                names[index],
-                None,
-                verdicts.TOO_LITTLE_TEXT,
-                int(n_words[index]),
-                candidates,
-                settings=settings,
-            )
-            found.append(verdict)
-            if n_words[index] < self.min_words:
-                continue
-            if foreign[index]:
-                verdict.outcome, verdict.foreign = verdicts.NONE_OF_THESE, True
-                continue
-            if outsider[index]:
-                verdict.outcome = verdicts.NONE_OF_THESE
-            elif candidates[0].probability < max(0.5, 1.5 * candidates[1].probability):
-                verdict.outcome = verdicts.UNDECIDED
-            else:
-                verdict.outcome, verdict.author = verdicts.ATTRIBUTED, candidates[0].author
-            gaps, name = self._judge.evidence(
-                chunks, reader, observed, slice(rows[0], rows[-1] + 1), *ranking[:2]
-            )
-            gaps, order = (
-                gaps * self._judge.calibration.sharpness_at(n_words[index]),
-                np.argsort(gaps),
-            )
-            verdict.words_for = [
-                Evidence(name(i), float(gaps[i])) for i in order[::-1][:N_EVIDENCE] if gaps[i] > 0
-            ]
-            verdict.words_against = [
-                Evidence(name(i), float(gaps[i])) for i in order[:N_EVIDENCE] if gaps[i] < 0
-            ]
-            verdict.rolling = self._roll(observed, scores, rows)
-        return found
+            name = cast("str", names or "text")
+            return model.attribute([texts], [name], parameters_of(self))[0]
+        return model.attribute(texts, names, parameters_of(self))
 
-    def _weigh(
-        self, mean: Any, n_words: Floats, observed: Observed, scores: Floats
-    ) -> tuple[Floats, NDArray[np.bool_]]:
-        """For passages that `mean` averages from chunks: the probabilities, and whether no candidate fits."""
-        judge, scores = self._judge, mean @ scores
-        strangeness = judge.scorer.strangeness(mean @ observed.style.common, scores.argmax(axis=1))
-        return judge.calibration.probabilities(scores, n_words), judge.calibration.outsider(
-            scores, strangeness, mean @ observed.novelty, n_words
-        )
+    def to_saved(self) -> Saved:
+        """Describe the fitted model as plain data, for `crosspart.save`."""
+        return self._current_model().to_saved()
 
-    def _roll(self, observed: Observed, scores: Floats, rows: NDArray[np.intp]) -> list[Stretch]:
-        """Each chunk of a long text, judged together with its neighbours."""
-        if len(rows) < LONG_CHUNKS:
-            return []
-        window = np.clip(np.arange(len(rows)) - 1, 0, len(rows) - 3)[:, None] + np.arange(3)
-        words = observed.n_words[rows[window]]
-        totals = words.sum(axis=1).astype(np.float64)
-        weights = (words / np.maximum(totals, 1)[:, None]).ravel()
-        mean = sparse.csr_array(
-            (weights, rows[window].ravel(), np.arange(0, window.size + 1, 3)),
-            shape=(len(rows), len(scores)),
-        )
-        probabilities, outsider = self._weigh(mean, totals, observed, scores)
-        ends, authors = np.cumsum(observed.n_words[rows]).tolist(), self.classes_.tolist()
-        return [
-            Stretch(start, end, None if strange else authors[row.argmax()], float(row.max()))
-            for start, end, row, strange in zip(
-                [0, *ends], ends, probabilities, outsider, strict=False
-            )
-        ]
+    @classmethod
+    def from_saved(cls, saved: Saved) -> Self:
+        """Rebuild what `to_saved`, or the command's ``--save-model``, described."""
+        attributor: Self = cls(**saved.parameters)
+        return attributor._adopt(AuthorModel.from_saved(saved))
 
-    def _settings(self) -> dict[str, Any]:
-        """The parameters in force, as plain values for a report."""
-        settings = self._parameters() | {
-            "chunk_words": getattr(self, "_chunk_words", self.chunk_words)
-        }
-        unused = {"n_threads"} | (
-            {"function_words", "selection", "n_selected"} if self.model == "default" else set()
+    def _options(self) -> Options:
+        return Options(**{name: getattr(self, name) for name in _OPTION_NAMES})
+
+    def _adopt(self, model: AuthorModel) -> Self:
+        self._author_model = model
+        self.classes_ = model.authors
+        self.notes_ = model.notes
+        return self
+
+    def _current_model(self) -> AuthorModel:
+        """Return the fitted model, with whatever the user has set on the estimator since."""
+        self._require_fit()
+        return replace(
+            self._author_model, options=self._options(), authors=self.classes_, notes=self.notes_
         )
-        plain = str | int | bool | None
-        return {
-            name: value if isinstance(value, plain) else "custom"
-            for name, value in settings.items()
-            if name not in unused
-        }

@@ -1,155 +1,229 @@
-"""From scores to honest probabilities and to "none of these", learnt from held-out works at several lengths."""
+"""From scores to honest probabilities, and to "none of these", as held-out works teach.
 
+The probabilities come from temperature scaling: a softmax of the scores times an *inverse
+temperature*, mixed with a little of the uniform distribution. An *outsider* is a text that is less
+like its best candidate than nearly all held-out passages were like theirs. Both depend on the
+length of the text, so both are learnt at several lengths and interpolated.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from crosspart.kernels.bayes import Floats
+from crosspart._utils.types import Fields, Floats, Indices, Mask
+from crosspart.authorship.grouping import thinning_step
 
-KEPT_SHARE = (
-    0.98  # of held-out texts by known authors, how many each test for an outsider lets through
-)
-STRANGENESS_MARGIN = 1.1
-NOVELTY_MARGIN = 1.4  # a new subject brings new words
-FOREIGN_NOVELTY = 0.7
-ALL_WORKS_BONUS = 1.5**0.5  # the final model has half as much text again as those that were tested
+TINY = 1e-12  # keeps a divisor above zero
+
+# The search for the inverse temperature. The grid is in units of 1 / (deviation of the scores),
+# and runs from nearly uniform probabilities to nearly certain ones in steps of about a quarter.
+INVERSE_TEMPERATURE_GRID = np.geomspace(0.03, 60, 34)
+MAX_SEARCHED_SCORES = 200_000  # passages x authors; bounds the time of the search
+LOWEST_EXPONENT = -700  # exp underflows a little below this
+# A log loss within this multiple of the uniform share counts as no worse than the least, so the
+# fewer works were tested, the milder the choice. Empirical.
+LOSS_TOLERANCE = 1 / 8
+# The final model has half as much text again as those that were tested, on two folds of three.
+ALL_WORKS_BONUS = 1.5**0.5
+# Another part of the same work is easier than another work, so scores are trusted this much when
+# only such parts could be held out. Empirical.
 SAME_WORK_DISCOUNT = 0.4
 
+# The limits for outsiders. All are empirical: wider ones wrongly decline fewer texts by the
+# candidates, and catch fewer texts by others.
+ACCEPTED_SHARE = 0.98  # of the held-out passages, by each test, before the margins below
+DISTANCE_MARGIN = 1.1
+OOV_MARGIN = 1.4  # a new subject brings new words
+OOV_ALLOWANCE = 0.02  # added, for known texts that happen to share nearly all their words
+MIN_DISTANCE_LIMIT = 1e-9  # its logarithm is interpolated
+MIN_AUTHORS_FOR_TOP_SCORE = 4  # with fewer, a low top score only means a close call
+MIN_UNREADABLE_OOV_RATE = 0.7  # no text with a lower rate is taken for another language
 
-class Trials(NamedTuple):
-    """Held-out passages of about one length."""
+
+class HeldOutScores(NamedTuple):
+    """Passages of about one length, each scored by a model that had not seen it."""
 
     n_words: Floats
-    author: NDArray[np.intp]
-    group: NDArray[np.intp]
-    scores: Floats
-    strangeness: Floats
-    novelty: Floats  # the share of words that the known texts lack
+    author: Indices  # who really wrote it
+    group: Indices
+    scores: Floats  # passages x authors
+    distances: Floats  # to the best candidate
+    oov_rates: Floats
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        """Join the passages of several folds."""
+        return cls(*(np.concatenate(field) for field in zip(*parts, strict=True)))
 
 
-def softmax(logits: Floats) -> Floats:
-    odds = np.exp(np.maximum(logits - logits.max(axis=-1, keepdims=True), -700))
-    return odds / odds.sum(axis=-1, keepdims=True)
+class _AtOneLength(NamedTuple):
+    """One point of each curve in a Calibration."""
 
-
-def _doubt(trials: Trials) -> float:
-    """Errors come by the work, so a few works without one prove little: two imagined works share one surprise."""
-    return 1 / (len(np.unique(trials.group)) + 2)
-
-
-def _sharpness(trials: Trials) -> float:
-    """The mildest factor on the scores whose log loss is close to the least, every author counting alike."""
-    weights, doubt = 1 / np.bincount(trials.author)[trials.author], _doubt(trials)
-    step = -(-trials.scores.size // 200_000)
-    scores, author, weights = trials.scores[::step], trials.author[::step], weights[::step]
-    factors = np.geomspace(0.03, 60, 34) / max(scores.std(), 1e-12)
-    gaps, rows = (
-        np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T),
-        np.arange(len(scores)),
-    )
-    odds = (np.exp(np.maximum(factor * gaps, -700)) for factor in factors)
-    right = np.array([by_author[author, rows] / by_author.sum(axis=0) for by_author in odds])
-    losses = -np.log((1 - doubt) * right + doubt / scores.shape[1]) @ weights / weights.sum()
-    return float(factors[np.argmax(losses <= losses.min() + doubt / 8)])
-
-
-def margin_offsets(trials: Trials) -> Floats:
-    """What to add to each author's score so that the border between two authors lies midway between their works.
-
-    It is trusted as far as both have many held-out works.
-    """
-    n_authors = trials.scores.shape[1]
-    tested = np.unique(trials.author)
-    means = np.array([trials.scores[trials.author == author].mean(axis=0) for author in tested])[
-        :, tested
-    ]
-    n_groups = np.bincount(trials.author[np.unique(trials.group, return_index=True)[1]])[tested]
-    # Two authors are level when each one's works favour them over the other by the same margin.
-    margins = np.diag(means)[:, None] - means
-    closeness = 1 / np.maximum(margins + margins.T, 0.1 * np.abs(margins).mean() + 1e-12) ** 2
-    np.fill_diagonal(closeness, 0)
-    trust = np.minimum.outer(n_groups, n_groups) ** 2
-    tilt = (margins.T - margins) / 2 * trust / (trust + 25)
-    offsets = np.zeros(n_authors)
-    laplacian = np.diag(closeness.sum(axis=1) * (1 + 1e-6) + 1e-12) - closeness
-    offsets[tested] = np.linalg.solve(laplacian, (closeness * tilt).sum(axis=1))
-    return offsets - offsets.mean()
+    n_words: float
+    inverse_temperature: float
+    distance_limit: float
+    oov_limit: float
+    top_score_limit: float
 
 
 @dataclass
 class Calibration:
-    """At a few lengths: the sharpness, and the limits within which held-out works by known authors stay."""
+    """Curves over the length of a text. Each array has an item for each length that was tested."""
 
-    n_words: Floats
-    sharpness: Floats
-    strangeness: Floats
-    novelty: Floats
-    top_score: Floats
-    doubt: float
-    whole_works: bool
+    n_words: Floats  # ascending
+    inverse_temperatures: Floats
+    distance_limits: Floats  # an outsider is above one of these two,
+    oov_limits: Floats
+    top_score_limits: Floats  # or below this
+    uniform_share: float  # of the probability, which is spread evenly over the authors
+    whole_works: bool  # whether those were held out, or only parts of works
 
     @classmethod
-    def learn(cls, levels: list[Trials], whole_works: bool) -> "Calibration":
-        def describe(trials: Trials) -> tuple[float, ...]:
-            return (
-                float(np.median(trials.n_words)),
-                _sharpness(trials) * (ALL_WORKS_BONUS if whole_works else SAME_WORK_DISCOUNT),
-                float(np.quantile(trials.strangeness, KEPT_SHARE)) * STRANGENESS_MARGIN,
-                float(np.quantile(trials.novelty, KEPT_SHARE)) * NOVELTY_MARGIN + 0.02,
-                float(np.quantile(trials.scores.max(axis=1), 1 - KEPT_SHARE)),
-            )
-
-        n_words, sharpness, strangeness, novelty, top_score = np.array(
-            sorted(map(describe, levels))
-        ).T
+    def learn(cls, by_length: Sequence[HeldOutScores], whole_works: bool) -> Self:
+        """Learn the curves from passages of several lengths."""
+        points = sorted(_learn_one_length(held_out, whole_works) for held_out in by_length)
+        distance_limits = np.array([point.distance_limit for point in points])
+        oov_limits = np.array([point.oov_limit for point in points])
+        top_score_limits = np.array([point.top_score_limit for point in points])
         if not whole_works:
             # Another work by the same author differs more than another part of the same work.
-            strangeness, novelty = strangeness + strangeness.min(), novelty + novelty.min()
-            top_score = top_score * SAME_WORK_DISCOUNT
+            distance_limits += distance_limits.min()
+            oov_limits += oov_limits.min()
+            top_score_limits *= SAME_WORK_DISCOUNT
         return cls(
-            n_words,
-            sharpness,
-            np.maximum(strangeness, 1e-9),
-            novelty,
-            top_score,
-            _doubt(levels[-1]),
-            whole_works,
+            n_words=np.array([point.n_words for point in points]),
+            inverse_temperatures=np.array([point.inverse_temperature for point in points]),
+            distance_limits=np.maximum(distance_limits, MIN_DISTANCE_LIMIT),
+            oov_limits=oov_limits,
+            top_score_limits=top_score_limits,
+            uniform_share=_uniform_share(by_length[-1]),
+            whole_works=whole_works,
         )
-
-    def _at(
-        self, values: Floats, n_words: Floats, power_below: float, geometric: bool = False
-    ) -> Floats:
-        """Interpolate between the lengths tried. Longer texts earn no more trust; shorter ones follow a power law."""
-        n_words = np.maximum(n_words, 1)
-        shortfall = np.minimum(n_words / self.n_words[0], 1)
-        between = np.interp(
-            np.log(n_words), np.log(self.n_words), np.log(values) if geometric else values
-        )
-        return (np.exp(between) if geometric else between) * shortfall**power_below
-
-    def sharpness_at(self, n_words: Floats) -> Floats:
-        return self._at(self.sharpness, n_words, 1)
 
     def probabilities(self, scores: Floats, n_words: Floats) -> Floats:
-        return (1 - self.doubt) * softmax(
-            scores * self.sharpness_at(n_words)[:, None]
-        ) + self.doubt / scores.shape[1]
+        """Return texts x authors, given that one of the authors wrote each text."""
+        from scipy.special import softmax  # slow to import, and a fit does not need it
 
-    def foreign(self, novelty: Floats, n_words: Floats) -> NDArray[np.bool_]:
-        """Whether so few of a text's words are known that it must be in another language or misread."""
-        return novelty > np.maximum(
-            (1 + self._at(self.novelty, n_words, -0.5)) / 2, FOREIGN_NOVELTY
+        logits = scores * self.inverse_temperature(n_words)[:, None]
+        return _mix_with_uniform(softmax(logits, axis=1), self.uniform_share, scores.shape[1])
+
+    def inverse_temperature(self, n_words: Floats) -> Floats:
+        """Return the factor that turns the scores of a text of each length into log odds."""
+        # A score is a mean over the text, so the evidence behind it shrinks with the length.
+        return self._interpolate(self.inverse_temperatures, n_words) * self._shortness(n_words)
+
+    def is_out_of_vocabulary(self, oov_rates: Floats, n_words: Floats) -> Mask:
+        """Mark texts with so few known words that they must be in another language, or misread."""
+        halfway_to_all = (1 + self._oov_limit(n_words)) / 2
+        return oov_rates > np.maximum(halfway_to_all, MIN_UNREADABLE_OOV_RATE)
+
+    def is_outsider(
+        self, *, scores: Floats, distances: Floats, oov_rates: Floats, n_words: Floats
+    ) -> Mask:
+        """Mark texts that are less like their best candidate than held-out works were."""
+        outsider = distances > self._distance_limit(n_words)
+        outsider |= oov_rates > self._oov_limit(n_words)
+        if scores.shape[1] >= MIN_AUTHORS_FOR_TOP_SCORE:
+            outsider |= scores.max(axis=1) < self._interpolate(self.top_score_limits, n_words)
+        return outsider
+
+    def _distance_limit(self, n_words: Floats) -> Floats:
+        # A squared distance is like a variance: it goes with 1 / length.
+        limits = np.exp(self._interpolate(np.log(self.distance_limits), n_words))
+        return limits * self._shortness(n_words) ** -1
+
+    def _oov_limit(self, n_words: Floats) -> Floats:
+        # The standard error of a rate goes with 1 / sqrt(length).
+        return self._interpolate(self.oov_limits, n_words) * self._shortness(n_words) ** -0.5
+
+    def _interpolate(self, curve: Floats, n_words: Floats) -> Floats:
+        """Read a curve by log length. It is flat past its ends: longer texts earn no more trust."""
+        return np.interp(np.log(np.maximum(n_words, 1)), np.log(self.n_words), curve)
+
+    def _shortness(self, n_words: Floats) -> Floats:
+        """Return each length as a share of the shortest that was tested, and at most 1."""
+        return np.minimum(np.maximum(n_words, 1) / self.n_words[0], 1)
+
+    def to_fields(self) -> Fields:
+        """Return what is saved."""
+        return {
+            "n_words": self.n_words,
+            "inverse_temperatures": self.inverse_temperatures,
+            "distance_limits": self.distance_limits,
+            "oov_limits": self.oov_limits,
+            "top_score_limits": self.top_score_limits,
+            "uniform_share": self.uniform_share,
+            "whole_works": self.whole_works,
+        }
+
+    @classmethod
+    def from_fields(cls, fields: Fields) -> Self:
+        """Rebuild what `to_fields` described."""
+        return cls(
+            n_words=fields["n_words"],
+            inverse_temperatures=fields["inverse_temperatures"],
+            distance_limits=fields["distance_limits"],
+            oov_limits=fields["oov_limits"],
+            top_score_limits=fields["top_score_limits"],
+            uniform_share=fields["uniform_share"],
+            whole_works=fields["whole_works"],
         )
 
-    def outsider(
-        self, scores: Floats, strangeness: Floats, novelty: Floats, n_words: Floats
-    ) -> NDArray[np.bool_]:
-        """Whether a text is further from its best candidate, or less like them, than their own works are."""
-        too_strange = strangeness > self._at(self.strangeness, n_words, -1, geometric=True)
-        too_strange |= novelty > self._at(self.novelty, n_words, -0.5)
-        # With few candidates, a low top score only means a close call.
-        return too_strange | (
-            (scores.max(axis=1) < self._at(self.top_score, n_words, 0)) & (scores.shape[1] > 3)
-        )
+
+def _learn_one_length(held_out: HeldOutScores, whole_works: bool) -> _AtOneLength:
+    correction = ALL_WORKS_BONUS if whole_works else SAME_WORK_DISCOUNT
+    high_distance = float(np.quantile(held_out.distances, ACCEPTED_SHARE))
+    high_oov_rate = float(np.quantile(held_out.oov_rates, ACCEPTED_SHARE))
+    low_top_score = float(np.quantile(held_out.scores.max(axis=1), 1 - ACCEPTED_SHARE))
+    return _AtOneLength(
+        n_words=float(np.median(held_out.n_words)),
+        inverse_temperature=_fit_inverse_temperature(held_out) * correction,
+        distance_limit=high_distance * DISTANCE_MARGIN,
+        oov_limit=high_oov_rate * OOV_MARGIN + OOV_ALLOWANCE,
+        top_score_limit=low_top_score,
+    )
+
+
+def _uniform_share(held_out: HeldOutScores) -> float:
+    """Return the chance that the next work misleads, by Laplace's rule of succession.
+
+    Errors come by the work, so a few works without one prove little, however many chunks they have.
+    """
+    return 1 / (len(np.unique(held_out.group)) + 2)
+
+
+def _mix_with_uniform(probabilities: Floats, uniform_share: float, n_authors: int) -> Floats:
+    return (1 - uniform_share) * probabilities + uniform_share / n_authors
+
+
+def _fit_inverse_temperature(held_out: HeldOutScores) -> float:
+    """Return the lowest inverse temperature whose log loss is close to the least."""
+    sample = slice(None, None, thinning_step(held_out.scores.size, MAX_SEARCHED_SCORES))
+    scores = held_out.scores[sample]
+    author = held_out.author[sample]
+    weights = 1 / np.bincount(held_out.author)[author]  # every author counts alike
+    uniform_share = _uniform_share(held_out)
+
+    candidates = INVERSE_TEMPERATURE_GRID / max(scores.std(), TINY)
+    of_true_author = _true_author_softmax(scores, author, candidates)
+    likelihoods = _mix_with_uniform(of_true_author, uniform_share, n_authors=scores.shape[1])
+    losses = -np.log(likelihoods) @ weights / weights.sum()
+    good_enough = losses <= losses.min() + LOSS_TOLERANCE * uniform_share
+    return float(candidates[good_enough.argmax()])
+
+
+def _true_author_softmax(scores: Floats, author: Indices, inverse_temperatures: Floats) -> Floats:
+    """Return the softmax at each passage's true author, as inverse temperatures x passages.
+
+    A general softmax would find the maxima again each time, and divide for every author.
+    """
+    # Authors x passages, so that the sums run along long rows.
+    gaps = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T)
+    passages = np.arange(len(scores))
+    rows = []
+    for inverse_temperature in inverse_temperatures:
+        odds = np.exp(np.maximum(inverse_temperature * gaps, LOWEST_EXPONENT))
+        rows.append(odds[author, passages] / odds.sum(axis=0))
+    return np.array(rows)

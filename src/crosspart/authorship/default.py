@@ -1,177 +1,175 @@
-"""The default method: GeometricNB over words, plus a discriminant that ignores what varies within an author."""
+"""The default method: geometric naive Bayes over words, and a discriminant over style markers."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from crosspart._utils.matrix import as_csr
-from crosspart.authorship.reading import Chunks, Plan, summing
-from crosspart.authorship.style import StyleReader, StyleRows, StyleSpace
-from crosspart.kernels.bayes import Floats, Likelihood, class_counts, class_scores
-from crosspart.naive_bayes.models import GeometricNB
+from crosspart._utils.matrix import sum_rows
+from crosspart._utils.types import Codes, Fields, Floats, Indices, Ints64, Mask
+from crosspart.authorship.discriminant import Discriminant, fit_discriminant
+from crosspart.authorship.grouping import place_in_group
+from crosspart.authorship.known import ChunkLabels
+from crosspart.authorship.markers import MarkerIndex, StyleFeatures
+from crosspart.authorship.profiles import ProfileMoments
+from crosspart.authorship.scoring import Comparison, Contributions
+from crosspart.authorship.word_model import WordModel, fit_word_model
+from crosspart.kernels.bayes import Likelihood, class_scores
 
-MOST_SECTIONS = 240
-UNEQUAL = (
-    2.5  # beyond this ratio between authors' amounts of text, the handicap is worth simulating
-)
-BETWEEN_WORKS = 3  # variation between an author's works counts this many times that between chunks
-NUISANCE = 2  # how far the directions in which an author's sections differ are discounted
-
-
-@dataclass
-class Sections:
-    """Runs of chunks, summed once so that each fold needs only these."""
-
-    plan: Plan
-    first_chunk: NDArray[np.intp]
-    sizes: NDArray[np.float32]
-    means: NDArray[np.float32]
-    squares: NDArray[
-        np.float32
-    ]  # each habit's sum of squares, by fold; the first row is never held out
-
-    @classmethod
-    def of(
-        cls, rows: StyleRows, plan: Plan, fold: NDArray[np.intp], n_threads: int | None
-    ) -> "Sections":
-        run = plan.runs(max(round(len(plan.group) / MOST_SECTIONS), 2))
-        opens = (np.diff(run, prepend=-1) != 0) | (np.diff(fold, prepend=-2) != 0)
-        section, first = np.cumsum(opens) - 1, np.flatnonzero(opens)
-        sizes = np.bincount(section).astype(np.float32)
-        means = class_counts(rows.profile, section, len(first), n_threads=n_threads).astype(
-            np.float32
-        )
-        means /= sizes[:, None]
-        squares = as_csr(
-            sparse.csr_array,
-            (rows.profile.data**2, rows.profile.indices, rows.profile.indptr),
-            rows.profile.shape,
-        )
-        by_fold = class_counts(squares, fold + 1, int(fold.max()) + 2, n_threads=n_threads).astype(
-            np.float32
-        )
-        return cls(
-            Plan(plan.author[first], plan.group[first], plan.n_authors),
-            first,
-            sizes,
-            means,
-            by_fold,
-        )
+WORD_COMPONENT = 0
+MARKER_COMPONENT = 1
 
 
 @dataclass
-class Weights:
-    """Two linear scores for each author, from the words and from the habits."""
+class DefaultTrainer:
+    """The `Trainer` of the default method."""
 
-    words: Floats  # authors x words
-    habits: Floats  # authors x habits
-    centre: Floats  # the mean profile
-    handicaps: Floats  # 2 x authors: what each score loses by the noise of a small sample
+    style: StyleFeatures
+    labels: ChunkLabels
+
+    def fit(self, kept: Mask, moments: ProfileMoments) -> "DefaultScorer":
+        """Fit both components to the chunks that are kept."""
+        words = fit_word_model(self.style.presence, self.labels, kept, self.style.chunks.n_threads)
+        return DefaultScorer(words, fit_discriminant(moments))
+
+    def features(self, rows: Indices) -> StyleFeatures:
+        """Return the features of some of the known chunks."""
+        return self.style.take(rows)
+
+
+class _KernelTables(NamedTuple):
+    """The weights of both components, laid out for the scoring kernel."""
+
+    words: Likelihood
+    markers: Likelihood
+
+
+@dataclass
+class DefaultScorer:
+    """The `Scorer` of the default method: two components, both linear."""
+
+    KIND: ClassVar[str] = "default"  # in a saved model
+
+    words: WordModel
+    discriminant: Discriminant
 
     @cached_property
-    def _likelihoods(self) -> tuple[Likelihood, Likelihood]:
-        return Likelihood(self.words), Likelihood(self.habits, -self.habits @ self.centre)
+    def _tables(self) -> _KernelTables:
+        weights, centre = self.discriminant.weights, self.discriminant.centre
+        return _KernelTables(Likelihood(self.words.weights), Likelihood(weights, -weights @ centre))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_likelihoods"}
+    def __reduce__(self) -> tuple[type[Self], tuple[WordModel, Discriminant]]:
+        # The kernel's tables cannot be pickled or copied, so the copy makes its own.
+        return type(self), (self.words, self.discriminant)
 
-    def parts(self, rows: StyleRows, n_threads: int | None) -> Floats:
-        """The two scores of each chunk, as chunks x 2 x authors."""
-        none = np.zeros(len(self.words))
-        by_words, by_habits = (
-            class_scores(matrix, [likelihood], none, n_threads=n_threads)
-            for matrix, likelihood in zip(
-                (rows.presence, rows.profile), self._likelihoods, strict=True
-            )
+    def extract(self, style: StyleFeatures) -> StyleFeatures:
+        """Return the features as they are."""
+        return style
+
+    def score(self, style: StyleFeatures, /) -> Floats:
+        """Return chunks x components x authors."""
+        n_authors = len(self.words.weights)
+        no_prior = np.zeros(n_authors)
+        n_threads = style.chunks.n_threads
+        by_words = class_scores(style.presence, [self._tables.words], no_prior, n_threads=n_threads)
+        by_words /= _n_distinct_words(style.presence)[:, None]
+        by_markers = class_scores(
+            style.profile, [self._tables.markers], no_prior, n_threads=n_threads
         )
-        by_words /= np.maximum(np.diff(rows.presence.indptr), 1)[:, None]
-        has_words = np.diff(rows.profile.indptr) > 0
-        return (np.stack([by_words, by_habits], axis=1) + self.handicaps) * has_words[:, None, None]
+        components = np.empty((len(style.chunks), 2, n_authors))
+        components[:, WORD_COMPONENT] = by_words + self.words.corrections
+        components[:, MARKER_COMPONENT] = by_markers + self.discriminant.corrections
+        is_empty = np.diff(style.profile.indptr) == 0
+        components[is_empty] = 0
+        return components
 
-
-class Training:
-    """The known texts, ready for a model to be fitted with any fold held out."""
-
-    def __init__(
-        self, chunks: Chunks, plan: Plan, fold: NDArray[np.intp], space: StyleSpace
-    ) -> None:
-        self.plan, self.fold, self.n_threads = plan, fold, chunks.n_threads
-        self.reader: StyleReader = space.reader(chunks.tokens.lexicon, self.n_threads)
-        self.rows = self.reader.rows(chunks)
-        self.sections = Sections.of(self.rows, plan, fold, self.n_threads)
-
-    def _geometric(self, kept: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-        """Each word's weight for each author, and what each author loses by the size of their sample."""
-        presence, plan = self.rows.presence, self.plan
-        model = GeometricNB(n_threads=self.n_threads).fit(
-            presence, plan.author, subsets=plan.group, sample_weight=kept
+    def explain(self, style: StyleFeatures, comparison: Comparison, /) -> Contributions:
+        """Give a value to each distinct word of the text, and then to each pair marker."""
+        chunks, rows = style.chunks, comparison.rows
+        # Only the words that the text has are looked at, since the vocabulary may be far larger.
+        text_counts = chunks.tokens.count(
+            chunks.starts[rows][:1], chunks.ends[rows][-1:], n_threads=1
         )
-        table, handicap = model.feature_log_prob_, np.zeros(plan.n_authors)
-        sizes = np.bincount(plan.group, np.diff(presence.indptr) * kept)
-        totals = np.bincount(plan.group_author, sizes)
-        if totals.max() > UNEQUAL * totals.min():
-            # Fit the model to works of the same sizes drawn from one common law: any difference is the sizes'.
-            common = np.exp(table).mean(axis=0)
-            drawn = np.random.default_rng(0).poisson(np.outer(sizes, common))
-            null = GeometricNB(n_threads=1).fit(
-                drawn, plan.group_author, subsets=np.arange(len(sizes))
-            )
-            handicap = -null.feature_log_prob_ @ common / common.sum()
-        return table - table.mean(axis=0), handicap - handicap.mean()
+        word_ids = text_counts.indices
 
-    def profiles(self, held_out: int | None) -> tuple[NDArray[np.float32], ...]:
-        """Each author's mean profile and its noise, each habit's variance, and how sections depart from authors."""
-        sections = self.sections
-        kept = np.flatnonzero(self.fold[sections.first_chunk] != held_out)
-        plan, sizes, means = sections.plan.take(kept), sections.sizes[kept], sections.means[kept]
-        group_author = plan.group_author
-        group_sizes = np.bincount(plan.group, sizes)
-        groups = summing(plan.group, len(group_sizes), sizes / group_sizes[plan.group]) @ means
-        # A long work says more of its author than a short one, but far from in proportion.
-        say = np.sqrt(group_sizes)
-        authors = (
-            summing(
-                group_author, plan.n_authors, say / np.bincount(group_author, say)[group_author]
-            )
-            @ groups
-        )
-        squares = sections.squares[np.arange(len(sections.squares)) - 1 != held_out].sum(axis=0)
-        within = (squares - group_sizes.astype(np.float32) @ groups**2) / max(
-            sizes.sum() - len(groups), 1
-        )
-        between = ((groups - authors[group_author]) ** 2).sum(axis=0) / max(
-            len(groups) - plan.n_authors, 1
-        )
-        variance = np.maximum(within, 0) + BETWEEN_WORKS * between
-        # No habit is steadier than chance allows: about one entry's worth for each time it is used.
-        entry = float(self.rows.profile.data[:100_000].mean())
-        floor = 0.05 * entry * authors.mean(axis=0) + entry**2 / max(sizes.sum(), 1)
-        variance = (variance + floor).astype(np.float32)
-        noise = (np.maximum(within, 0) / variance).sum() / np.bincount(group_author, group_sizes)
-        return authors, noise, variance, means - authors[plan.author]
+        text_profile = sum_rows(style.profile, rows, comparison.chunk_shares)
+        by_marker = self._marker_contributions(text_profile, comparison)
+        by_word = self._word_contributions(style, word_ids, comparison)
+        by_word += _share_among_words(by_marker, style.marker_index, word_ids, text_counts.data)
+        pairs = style.marker_index.markers.pairs
+        by_pair = by_marker[pairs.markers] * (text_profile[pairs.markers] > 0)  # 0 if absent
 
-    def fit(self, held_out: int | None) -> tuple[Weights, NDArray[np.float32], NDArray[np.float32]]:
-        """The weights, and the authors' profiles with their variances, without the chunks of one fold."""
-        authors, noise, variance, departures = self.profiles(held_out)
-        centre, deviation = authors.mean(axis=0), np.sqrt(variance)
-        targets = (authors - centre) / deviation
-        departures = departures[:: -(-len(departures) // (4 * MOST_SECTIONS))]
-        departures *= np.float32(np.sqrt(NUISANCE / len(departures))) / deviation
-        # (I + D'D)^-1 by the Woodbury identity, so the system is sections x sections, not habits x habits.
-        gram = (departures @ departures.T).astype(np.float64) + np.eye(len(departures))
-        habits = (
-            targets
-            - np.linalg.solve(gram, departures @ targets.T).T.astype(np.float32) @ departures
+        def name(place: int) -> str:
+            if place < len(word_ids):
+                return chunks.tokens.lexicon.strings([word_ids[place]])[0]
+            return pairs.names[place - len(word_ids)]
+
+        return Contributions(np.append(by_word, by_pair), name)
+
+    def _word_contributions(
+        self, style: StyleFeatures, word_ids: Codes, comparison: Comparison
+    ) -> Floats:
+        """Return what each of the text's words adds through the word component."""
+        rows = comparison.rows
+        chunk_weights = comparison.chunk_shares / _n_distinct_words(style.presence, rows)
+        mean_presence = sum_rows(style.presence, rows, chunk_weights)
+
+        columns = style.marker_index.vocabulary_column[word_ids]
+        presence = np.where(columns >= 0, mean_presence[columns], 0)
+        weights = self.words.weights
+        lead = (
+            weights[comparison.first_author, columns] - weights[comparison.second_author, columns]
         )
-        norms = np.sqrt(np.maximum((targets * habits).sum(axis=1), 1e-12))
-        habits /= norms[:, None] * deviation
-        # An author's noise is also in the centre, and so counts against them in every text.
-        handicap = (noise - noise.mean()) / len(noise) / norms
-        habits = habits.astype(np.float64) - habits.mean(axis=0)
-        words, word_handicap = self._geometric(self.fold != held_out)
-        handicaps = np.array([word_handicap, handicap - handicap.mean()])
-        return Weights(words, habits, centre.astype(np.float64), handicaps), authors, variance
+        return comparison.component_scales[WORD_COMPONENT] * (presence * lead)
+
+    def _marker_contributions(self, text_profile: Floats, comparison: Comparison) -> Floats:
+        """Return what each marker adds by being more or less used than at the centre."""
+        weights = self.discriminant.weights
+        lead = weights[comparison.first_author] - weights[comparison.second_author]
+        excess = text_profile - self.discriminant.centre
+        return comparison.component_scales[MARKER_COMPONENT] * excess * lead
+
+    def to_fields(self) -> Fields:
+        """Return what is saved."""
+        return {
+            "kind": self.KIND,
+            "word_weights": self.words.weights,
+            "word_corrections": self.words.corrections,
+            "marker_weights": self.discriminant.weights,
+            "marker_centre": self.discriminant.centre,
+            "marker_corrections": self.discriminant.corrections,
+        }
+
+    @classmethod
+    def from_fields(cls, fields: Fields) -> Self:
+        """Rebuild what `to_fields` described."""
+        return cls(
+            WordModel(weights=fields["word_weights"], corrections=fields["word_corrections"]),
+            Discriminant(
+                weights=fields["marker_weights"],
+                centre=fields["marker_centre"],
+                corrections=fields["marker_corrections"],
+            ),
+        )
+
+
+def _n_distinct_words(presence: sparse.csr_array, rows: slice = slice(None)) -> Codes:
+    """Return how many words of the vocabulary each chunk has, or 1 for none, as a divisor."""
+    starts, ends = presence.indptr[:-1], presence.indptr[1:]
+    return np.maximum(ends[rows] - starts[rows], 1)
+
+
+def _share_among_words(
+    by_marker: Floats, index: MarkerIndex, word_ids: Codes, word_counts: Ints64
+) -> Floats:
+    """Share each marker's value among the words of a text that have it, by their counts."""
+    # An entry for each pair of a word and one of its markers.
+    starts = index.bounds[word_ids]
+    word = np.repeat(np.arange(len(word_ids)), index.bounds[word_ids + 1] - starts)
+    marker = index.word_markers[starts[word] + place_in_group(word)]
+
+    counts = word_counts[word]
+    shares = counts / np.bincount(marker, counts)[marker]
+    return np.bincount(word, by_marker[marker] * shares, len(word_ids)).astype(np.float64)

@@ -1,196 +1,220 @@
-"""Cross-validating an Attributor."""
+"""Cross-validating a method of attribution."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crosspart._utils import checks
-from crosspart.authorship.attributor import Attributor, label_texts
-from crosspart.base import draw_seed
+from crosspart._utils.seeds import draw_seed
+from crosspart._utils.types import Codes, Fields, Floats, Indices, LabelsLike, Mask, RandomState
+from crosspart.authorship.known import NEVER_HELD_OUT, KnownTexts, TextsOrCorpus, label_texts
+from crosspart.authorship.measures import CONFIDENT, PROTOCOLS, Evaluation
+from crosspart.authorship.options import (
+    EVALUATION_FOLDS,
+    PAPER_CHUNK_WORDS,
+    Options,
+    ProtocolName,
+    reported_settings,
+)
+from crosspart.authorship.training import learn_authors
 from crosspart.text.tokens import cut_texts
 
-PROTOCOLS = {
-    "works": "Whole works held out: how well the author of a new work is recognised.",
-    "shuffled": "The paper's shuffled folds: chunks of one work are on both sides, so this mostly measures "
-    "recognising works, not authors.",
-}
-MEASURES = ("precision", "recall", "f1", "accuracy")
-CONFIDENT = 0.9
+if TYPE_CHECKING:
+    from crosspart.authorship.attributor import Attributor
 
-
-@dataclass(eq=False)
-class Evaluation:
-    """`confusion` has true authors down and predicted ones across. Per-author accuracy is one against the rest."""
-
-    authors: list[Any]
-    confusion: NDArray[np.int64]
-    protocol: str
-    fold_accuracy: list[float]
-    confident_share: float  # of the chunks, those given 0.9 or more
-    confident_accuracy: float | None
-    unvalidated: list[Any]
-    settings: dict[str, Any]
-
-    @property
-    def accuracy(self) -> float:
-        return float(np.trace(self.confusion) / self.confusion.sum())
-
-    @property
-    def per_author(self) -> list[dict[str, Any]]:
-        total, rows = self.confusion.sum(), []
-        for index, author in enumerate(self.authors):
-            right, true, named = (
-                self.confusion[index, index],
-                self.confusion[index].sum(),
-                self.confusion[:, index].sum(),
-            )
-            if true:
-                values = (
-                    right / max(named, 1),
-                    right / true,
-                    2 * right / (true + named),
-                    1 - (true + named - 2 * right) / total,
-                )
-                rows.append(
-                    {
-                        "author": author,
-                        "chunks": int(true),
-                        **dict(zip(MEASURES, map(float, values), strict=True)),
-                    }
-                )
-        return rows
-
-    @property
-    def summary(self) -> dict[str, dict[str, float]]:
-        """The mean and the standard deviation of each measure over the authors."""
-        rows = self.per_author
-        return {
-            name: {
-                measure: float(statistic([row[measure] for row in rows])) for measure in MEASURES
-            }
-            for name, statistic in (("mean", np.mean), ("deviation", np.std))
-        }
-
-    def to_dict(self) -> dict[str, Any]:
-        derived = {
-            "confusion": self.confusion.tolist(),
-            "per_author": self.per_author,
-            **self.summary,
-        }
-        return {"accuracy": self.accuracy} | vars(self) | derived
-
-    def __str__(self) -> str:
-        lines = [
-            f"Accuracy {self.accuracy:.1%} on {self.confusion.sum():,} chunks in {len(self.fold_accuracy)} folds.",
-            PROTOCOLS[self.protocol],
-        ]
-        if self.confident_accuracy is not None:
-            lines.append(
-                f"{self.confident_share:.0%} of them got a probability of {CONFIDENT} or more, "
-                f"and {self.confident_accuracy:.1%} of those were right."
-            )
-        if self.unvalidated:
-            lines.append(
-                f"Cannot be validated (one work), but still candidates: {', '.join(map(str, self.unvalidated))}."
-            )
-        return "\n".join(lines)
-
-
-def _ranks(author: NDArray[np.int32], work: NDArray[np.int32]) -> NDArray[np.intp]:
-    """Number each author's works in the order met."""
-    seen: dict[int, dict[int, int]] = {one: {} for one in author.tolist()}
-    return np.array(
-        [
-            seen[a].setdefault(w, len(seen[a]))
-            for a, w in zip(author.tolist(), work.tolist(), strict=True)
-        ],
-        np.intp,
-    )
-
-
-def _folds(
-    author: NDArray[np.int32],
-    rank: NDArray[np.intp],
-    protocol: str,
-    n_folds: int,
-    random_state: Any,
-) -> NDArray[np.intp]:
-    """Each chunk's fold, or -1 where holding it out would leave nothing of its author."""
-    if protocol == "works":
-        fold, divisible = rank % n_folds, np.bincount(author, rank) > 0
-    else:
-        shuffled = np.random.default_rng(draw_seed(random_state)).permutation(len(author))
-        fold, divisible = np.empty(len(author), np.intp), np.bincount(author) > 1
-        fold[shuffled[np.argsort(author[shuffled], kind="stable")]] = (
-            np.arange(len(author)) % n_folds
-        )
-    if not divisible.any():
-        raise ValueError(
-            "no author has two works, so none can be held out; add works, or use the shuffled protocol, which only "
-            "measures recognising works"
-            if protocol == "works"
-            else "no author has two chunks; lower chunk_words"
-        )
-    return np.where(divisible[author], fold, -1)
+# What is fitted in each fold. The command gives plain options, which need no scikit-learn.
+Method: TypeAlias = "Attributor | Options"
 
 
 def evaluate(
-    texts: Any,
-    authors: Any = None,
-    works: Any = None,
+    texts: TextsOrCorpus,
+    authors: LabelsLike | None = None,
+    works: LabelsLike | None = None,
     *,
-    attributor: Attributor | None = None,
-    protocol: str = "works",
-    chunk_words: int = 2000,
-    n_folds: int = 10,
-    random_state: Any = 0,
+    attributor: "Method | None" = None,
+    protocol: ProtocolName = "works",
+    chunk_words: int = PAPER_CHUNK_WORDS,
+    n_folds: int = EVALUATION_FOLDS,
+    random_state: RandomState = 0,
     progress: Callable[[int, int], object] | None = None,
 ) -> Evaluation:
-    """Cross-validate on chunks of `chunk_words`. Features, selection and calibration are fitted inside each fold.
+    """Measure by cross-validation how well the known authors can be told apart.
 
-    `texts` may instead be a corpus, its path, or a mapping of author to texts. Under the "works" protocol fold j
-    holds out the j-th work of every author; "shuffled" is the paper's.
+    The texts are cut into chunks, and each chunk is attributed by a model that has not seen it.
+    Everything is fitted inside each fold: the features, their selection and the calibration.
+
+    Parameters
+    ----------
+    texts : iterable of str, Corpus, path or mapping
+        The known texts. Without `authors`: a corpus, the path of one, or a mapping from each author
+        to their texts.
+    authors : array-like of shape (n_texts,), default=None
+        Who wrote each text.
+    works : array-like of shape (n_texts,), default=None
+        The work that each text is part of. By default each text is a work of its own.
+    attributor : Attributor or None, default=None
+        The method to test, by default ``Attributor()``. Each fold fits a new one of the same class
+        and parameters, so this one is left as it is.
+    protocol : {"works", "shuffled"}, default="works"
+        With "works", fold j holds out the j-th work of every author. "shuffled" deals the chunks
+        at random, as the 2014 paper did; chunks of one work then fall on both sides, so it mostly
+        measures recognising works.
+    chunk_words : int, default=2000
+        About how many words each attributed chunk has.
+    n_folds : int, default=10
+        The most folds. There are fewer if no author has that many works.
+    random_state : int, Generator, RandomState or None, default=0
+        Seeds the "shuffled" protocol.
+    progress : callable or None, default=None
+        Called before each fold, with the number of folds done and the number in all.
+
+    Returns
+    -------
+    Evaluation
+        The accuracy, the confusion matrix and each author's measures.
+
+    Examples
+    --------
+    >>> from crosspart import evaluate
+    >>> from crosspart.datasets import make_authors
+    >>> result = evaluate(make_authors(random_state=0))
+    >>> result.accuracy, len(result.fold_accuracy)
+    (1.0, 3)
     """
     checks.one_of("protocol", protocol, PROTOCOLS)
     checks.whole("n_folds", n_folds, 2)
-    texts, classes, author, work = label_texts(texts, authors, works)
-    template = attributor or Attributor()
-    if template.model != "default" and template.chunk_words is None:
-        template = template._unfitted(
-            chunk_words=chunk_words
-        )  # these models compare counts, so lengths must match
-    chunks, source, n_words = cut_texts(texts, chunk_words)
-    chunks, source = list(compress(chunks, n_words)), source[n_words > 0]
-    truth, rank = author[source], _ranks(author[source], work[source])
-    fold = _folds(truth, rank, protocol, n_folds, random_state)
-    folds = np.unique(fold[fold >= 0]).tolist()
-    probabilities = np.zeros((len(chunks), len(classes)))
-    for done, held_out in enumerate(folds):
+    known = label_texts(texts, authors, works)
+    method = attributor or Options()
+    if method.model != "default" and method.chunk_words is None:
+        # These models compare counts, so they must learn from chunks as long as those tested.
+        method = _unfitted_copy(method, chunk_words=chunk_words)
+
+    chunks = _cut_known_texts(known, chunk_words)
+    if protocol == "works":
+        fold = _folds_by_work(chunks, n_folds)
+    else:
+        fold = _shuffled_folds(chunks, n_folds, random_state)
+    held_out = np.unique(fold[fold != NEVER_HELD_OUT]).tolist()
+
+    probabilities = np.zeros((len(chunks.texts), len(known.author_names)))
+    for n_done, number in enumerate(held_out):
         if progress:
-            progress(done, len(folds))
-        train, test = np.flatnonzero(fold != held_out), np.flatnonzero(fold == held_out)
-        model = template._unfitted().fit(
-            [chunks[i] for i in train], classes[truth[train]], rank[train]
+            progress(n_done, len(held_out))
+        probabilities[fold == number] = _test_fold(method, chunks, fold == number)
+
+    settings = reported_settings(_parameters(method), method.model)
+    settings |= {"protocol": protocol, "test_chunk_words": chunk_words}
+    return _summarise(chunks, fold, probabilities, protocol=protocol, settings=settings)
+
+
+def _parameters(method: Method) -> Fields:
+    """Return the parameters in the order of the signature, which is how reports list them."""
+    if isinstance(method, Options):
+        return vars(method)
+    from crosspart._utils.estimator import parameters_of  # this needs scikit-learn
+
+    return parameters_of(method)
+
+
+def _unfitted_copy(method: Method, **changes: object) -> Method:
+    """Copy a method. Unlike scikit-learn's `clone`, this shares a stemmer that cannot be copied."""
+    parameters: Fields = {**_parameters(method), **changes}
+    return type(method)(**parameters)
+
+
+def _cut_known_texts(known: KnownTexts, chunk_words: int) -> KnownTexts:
+    """Cut the texts into chunks, drop empty ones, and number each author's works from 0."""
+    texts, source, n_words = cut_texts(known.texts, chunk_words)
+    source = source[n_words > 0]
+    author = known.author[source]
+    work = _number_within_author(author, known.work[source])
+    return KnownTexts(list(compress(texts, n_words)), known.author_names, author, work)
+
+
+def _number_within_author(author: Codes, work: Codes) -> Codes:
+    """Renumber each author's works from 0, in the order in which they are met."""
+    numbers_by_author: dict[int, dict[int, int]] = {}
+    renumbered = []
+    for one_author, one_work in zip(author.tolist(), work.tolist(), strict=True):
+        numbers = numbers_by_author.setdefault(one_author, {})
+        renumbered.append(numbers.setdefault(one_work, len(numbers)))
+    return np.array(renumbered, np.int32)
+
+
+def _folds_by_work(chunks: KnownTexts, n_folds: int) -> Indices:
+    """Put each author's j-th work in fold j. An only work is never held out."""
+    has_second_work = np.isin(chunks.author, chunks.author[chunks.work > 0])
+    if not has_second_work.any():
+        raise ValueError(
+            "no author has two works, so none can be held out; add works, or use the shuffled "
+            "protocol, which only measures recognising works"
         )
-        probabilities[np.ix_(test, np.searchsorted(classes, model.classes_))] = model.predict_proba(
-            [chunks[i] for i in test]
-        )
-    tested = fold >= 0
-    named, confident = probabilities.argmax(axis=1), probabilities.max(axis=1) >= CONFIDENT
-    right = named == truth
-    confusion = np.bincount((truth * len(classes) + named)[tested], minlength=len(classes) ** 2)
-    settings = template._settings() | {"protocol": protocol, "test_chunk_words": chunk_words}
+    return np.where(has_second_work, chunks.work.astype(np.intp) % n_folds, NEVER_HELD_OUT)
+
+
+def _shuffled_folds(chunks: KnownTexts, n_folds: int, random_state: RandomState) -> Indices:
+    """Deal each author's chunks evenly and at random. An only chunk is never held out."""
+    author = chunks.author
+    shuffled = np.random.default_rng(draw_seed(random_state)).permutation(len(author))
+    dealing_order = shuffled[np.argsort(author[shuffled], kind="stable")]
+    fold = np.empty(len(author), np.intp)
+    fold[dealing_order] = np.arange(len(author)) % n_folds
+
+    has_second_chunk = np.bincount(author)[author] > 1
+    if not has_second_chunk.any():
+        raise ValueError("no author has two chunks; lower chunk_words")
+    return np.where(has_second_chunk, fold, NEVER_HELD_OUT)
+
+
+def _test_fold(method: Method, chunks: KnownTexts, held_out: Mask) -> Floats:
+    """Fit without some chunks, and return their probabilities for all the authors."""
+    kept = ~held_out
+    texts = list(compress(chunks.texts, kept))
+    authors = chunks.author_names[chunks.author[kept]]
+    works = chunks.work[kept]
+    disputed = list(compress(chunks.texts, held_out))
+
+    method = _unfitted_copy(method)
+    if isinstance(method, Options):
+        model = learn_authors(method, texts, authors, works)
+        candidates, predicted = model.authors, model.predict_proba(disputed)
+    else:
+        estimator = method.fit(texts, authors, works)
+        candidates, predicted = estimator.classes_, estimator.predict_proba(disputed)
+
+    # An author whose texts have no words is no candidate.
+    probabilities = np.zeros((len(disputed), len(chunks.author_names)))
+    probabilities[:, np.searchsorted(chunks.author_names, candidates)] = predicted
+    return probabilities
+
+
+def _summarise(
+    chunks: KnownTexts,
+    fold: Indices,
+    probabilities: Floats,
+    *,
+    protocol: ProtocolName,
+    settings: Fields,
+) -> Evaluation:
+    tested = fold != NEVER_HELD_OUT
+    fold = fold[tested]
+    author = chunks.author[tested]
+    named = probabilities[tested].argmax(axis=1)
+    right = named == author
+    confident = probabilities[tested].max(axis=1) >= CONFIDENT
+
+    n_authors = len(chunks.author_names)
+    confusion = np.zeros((n_authors, n_authors), np.int64)
+    np.add.at(confusion, (author, named), 1)
     return Evaluation(
-        classes.tolist(),
-        confusion.reshape(len(classes), -1),
-        protocol,
-        [float(right[fold == held_out].mean()) for held_out in folds],
-        float(confident[tested].mean()),
-        float(right[confident].mean()) if confident.any() else None,
-        np.delete(classes, truth[tested]).tolist(),
-        settings,
+        authors=chunks.author_names.tolist(),
+        confusion=confusion,
+        protocol=protocol,
+        fold_accuracy=[float(right[fold == number].mean()) for number in np.unique(fold)],
+        confident_share=float(confident.mean()),
+        confident_accuracy=float(right[confident].mean()) if confident.any() else None,
+        unvalidated=np.delete(chunks.author_names, author).tolist(),
+        settings=settings,
     )

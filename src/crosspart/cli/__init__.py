@@ -6,9 +6,10 @@ import sys
 import click
 
 from crosspart import __version__
-from crosspart.cli.authorship import attribute, evaluate
+from crosspart.cli.attribute import attribute
 from crosspart.cli.cluster import cluster
 from crosspart.cli.demo import demo
+from crosspart.cli.evaluate import evaluate
 from crosspart.cli.info import info
 from crosspart.cli.terminal import explain
 from crosspart.cli.themes import themes

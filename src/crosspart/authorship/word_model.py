@@ -1,0 +1,82 @@
+"""Geometric naive Bayes over the words that a chunk has, with an author's groups as subsets.
+
+A word then speaks for an author only as far as all of that author's works use it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from crosspart._utils.types import Floats, Indices, Ints64, Mask
+from crosspart.authorship.known import ChunkLabels
+from crosspart.naive_bayes.events import Geometric
+from crosspart.naive_bayes.model import BayesModel
+from crosspart.naive_bayes.rows import RowMetadata
+
+# The bias of small samples is simulated only if one author has this many times the text of another.
+# Below that it is not worth a second fit. Empirical.
+UNEQUAL_TEXT_RATIO = 2.5
+SIMULATION_SEED = 0  # fixed, so that a fit needs no random_state
+
+
+class WordModel(NamedTuple):
+    """A chunk's scores are the mean weight of its distinct words, plus the corrections."""
+
+    weights: Floats  # authors x words: log-probabilities, centred over the authors
+    corrections: Floats  # for the bias of small samples
+
+
+def fit_word_model(
+    presence: sparse.csr_array, labels: ChunkLabels, kept: Mask, n_threads: int | None
+) -> WordModel:
+    """Fit the model to the chunks that are kept."""
+    log_probabilities = _geometric_log_probabilities(
+        presence, labels.author, labels.group, kept=kept, n_threads=n_threads
+    )
+    kept_sizes = np.where(kept, np.diff(presence.indptr), 0)
+    group_sizes = np.bincount(labels.group, kept_sizes).astype(np.float64)
+    author_sizes = np.bincount(labels.group_author, group_sizes)
+    if author_sizes.max() > UNEQUAL_TEXT_RATIO * author_sizes.min():
+        losses = _simulated_log_losses(log_probabilities, group_sizes, labels.group_author)
+    else:
+        losses = np.zeros(labels.n_authors)
+    return WordModel(
+        weights=log_probabilities - log_probabilities.mean(axis=0),
+        corrections=losses - losses.mean(),
+    )
+
+
+def _simulated_log_losses(
+    log_probabilities: Floats, group_sizes: Floats, group_author: Indices
+) -> Floats:
+    """Return the log loss for each word that each author would have if all wrote alike.
+
+    This is a parametric bootstrap. Groups of the real sizes are drawn from one distribution, so any
+    difference between the authors comes from those sizes alone.
+    """
+    pooled = np.exp(log_probabilities).mean(axis=0)
+    drawn = np.random.default_rng(SIMULATION_SEED).poisson(np.outer(group_sizes, pooled))
+    simulated = _geometric_log_probabilities(
+        drawn, group_author, np.arange(len(group_sizes)), kept=None, n_threads=1
+    )
+    return -simulated @ pooled / pooled.sum()
+
+
+def _geometric_log_probabilities(
+    counts: sparse.csr_array | Ints64,
+    author: Indices,
+    group: Indices,
+    *,
+    kept: Mask | None,
+    n_threads: int | None,
+) -> Floats:
+    model = BayesModel.fit(
+        counts,
+        author,
+        [Geometric()],
+        sample_weight=kept,
+        metadata=RowMetadata(subsets=group),
+        n_threads=n_threads,
+    )
+    return model.log_probability()
