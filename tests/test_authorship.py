@@ -1,6 +1,7 @@
 import inspect
 import json
 import pickle
+import re
 import subprocess
 import sys
 import unicodedata
@@ -23,7 +24,7 @@ from crosspart.authorship.known import NEVER_HELD_OUT, ChunkLabels, pool_works
 from crosspart.authorship.options import Options
 from crosspart.cli.evaluate import evaluate as evaluate_command
 from crosspart.naive_bayes import MultinomialNB
-from crosspart.text import split_chunks
+from crosspart.text import split_chunks, tokenize
 
 WRITERS = invented.Writers(letters=invented.ARABIC)
 TEXTS, AUTHORS = WRITERS.known()
@@ -327,3 +328,9 @@ def test_intercepts_undo_a_bias_as_far_as_there_are_works(n_works, share_undone)
         oov_rates=unused,
     )
     assert_allclose(fit_intercepts(held_out), -share_undone * bias, atol=1e-3)
+
+
+def test_the_preprocessor_sees_the_words_that_the_scanner_does():
+    text = "don't join under_scored words"
+    respelled = ArabicPreprocessor(stem=lambda word: f"<{word}>").transform([text])[0]
+    assert re.findall("<(.*?)>", respelled) == tokenize(text)

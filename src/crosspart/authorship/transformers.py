@@ -1,8 +1,6 @@
 """The first stages of the 2014 paper's system, as scikit-learn transformers."""
 
-import re
 from collections.abc import Iterable
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -17,9 +15,7 @@ from crosspart.authorship.options import FunctionWords, Selection, Stem
 from crosspart.authorship.paper_features import FeatureSet, Measurements
 from crosspart.authorship.respelling import TATWEEL, Respell, respeller
 from crosspart.naive_bayes.classes import read_classes
-from crosspart.text.tokens import as_texts
-
-_WORD = re.compile(r"[\w\u064b-\u065f\u0670]+")
+from crosspart.text.tokens import as_texts, replace_words
 
 
 class ArabicPreprocessor(TransformerMixin, TextEstimator):
@@ -91,10 +87,7 @@ class ArabicPreprocessor(TransformerMixin, TextEstimator):
         if self.remove_tatweel:
             texts = [text.replace(TATWEEL, "") for text in texts]
         respell = respeller(normalize=self.normalize, stem=self.stem)
-        if respell is None:
-            return list(texts)
-        respell_once = cache(respell)
-        return [_WORD.sub(lambda word: respell_once(word[0]), text) for text in texts]
+        return list(texts) if respell is None else replace_words(texts, respell)
 
     def to_saved(self) -> Saved:
         """Describe the transformer as plain data, for `crosspart.save`."""
