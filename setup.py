@@ -18,33 +18,46 @@ OPENMP = os.environ.get("CROSSPART_OPENMP", "auto")
 TARGET = os.environ.get("ARCHFLAGS") or sysconfig.get_platform()
 IS_X86 = ("x86_64" in TARGET or "amd64" in TARGET) and "arm64" not in TARGET
 
+GCC_FLAGS = [  # Clang takes them too
+    "-O3",
+    "-g0",  # debugging information would be most of a wheel
+    "-fno-strict-aliasing",  # the kernels read doubles as bits, and through float pointers
+    "-fno-math-errno",  # nothing reads errno, and setting it keeps sqrt from being inlined
+    "-fno-wrapv",  # undoes Python's own -fwrapv, which hinders the optimising of loops
+    "-w",  # warnings would be about generated code
+]
+GCC_AVX2_FLAGS = ["-mavx2", "-mfma"]
+MSVC_FLAGS = ["/O2"]
+MSVC_AVX2_FLAGS = ["/arch:AVX2"]
+OPENMP_PROBE = "#include <omp.h>\nint probe(void) { return _OPENMP + omp_get_max_threads(); }\n"
+
 
 class BuildExtensions(build_ext):
+    """Chooses the flags, which can be done only once the compiler is known."""
+
     def build_extensions(self):
         msvc = self.compiler.compiler_type == "msvc"
-        tuned = (
-            ["/O2"]
-            if msvc
-            else ["-O3", "-g0", "-fno-strict-aliasing", "-fno-math-errno", "-fno-wrapv", "-w"]
-        )
-        avx2 = ["/arch:AVX2"] if msvc else ["-mavx2", "-mfma"]
+        flags = MSVC_FLAGS if msvc else GCC_FLAGS
+        avx2_flags = MSVC_AVX2_FLAGS if msvc else GCC_AVX2_FLAGS
         compile_openmp, link_openmp = self.openmp_flags(msvc)
         for extension in self.extensions:
-            extension.extra_compile_args = (
-                tuned + compile_openmp + avx2 * extension.name.endswith("avx2")
-            )
+            extension.extra_compile_args = flags + compile_openmp
+            if extension.name.endswith("avx2"):
+                extension.extra_compile_args += avx2_flags
             extension.extra_link_args = link_openmp
         # Timestamps cannot tell that the flags have changed since the last build.
-        self.force, self.parallel = True, self.parallel or os.cpu_count()
+        self.force = True
+        self.parallel = self.parallel or os.cpu_count()
         super().build_extensions()
 
     def openmp_flags(self, msvc):
+        """Return the flags for compiling and for linking; both are empty without OpenMP."""
         if OPENMP == "0":
             return [], []
         if msvc:
             return ["/openmp"], []
         candidates = [(["-fopenmp"], ["-fopenmp"])]
-        if sys.platform == "darwin":
+        if sys.platform == "darwin":  # Apple's Clang takes the flag only in this form
             candidates.append((["-Xpreprocessor", "-fopenmp"], ["-lomp"]))
         for flags in candidates:
             if self.links_openmp(*flags):
@@ -55,11 +68,10 @@ class BuildExtensions(build_ext):
         return [], []
 
     def links_openmp(self, compile_flags, link_flags):
+        """Whether a small OpenMP library can be built with these flags."""
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "probe.c")
-            source.write_text(
-                "#include <omp.h>\nint probe(void) { return _OPENMP + omp_get_max_threads(); }\n"
-            )
+            source.write_text(OPENMP_PROBE)
             try:
                 objects = self.compiler.compile([str(source)], folder, extra_postargs=compile_flags)
                 self.compiler.link_shared_object(
@@ -80,9 +92,14 @@ def extension(name):
     )
 
 
+modules = ["_core", "_scan"]
+if IS_X86:
+    modules.append("_core_avx2")
+
 setup(
     ext_modules=cythonize(
-        [extension(name) for name in ["_core", "_scan"] + ["_core_avx2"] * IS_X86],
+        [extension(name) for name in modules],
+        # Apart, because Cython does not notice that a directive has changed.
         build_dir="build/checked" if BOUNDSCHECK else "build/fast",
         include_path=["src"],
         compiler_directives={
