@@ -1,3 +1,1 @@
-from typing import Any
-
-build: Any
+build: object  # a capsule, which only `_core` can open

@@ -1,40 +1,103 @@
-# Every kernel, and the table through which they are reached. Compiled once for each instruction set.
+# Every kernel, and the table through which they are reached.
+#
+# This file is compiled once for each instruction set: into `_core` for the baseline,
+# and into `_core_avx2`. Nothing that it includes touches Python or needs the GIL.
+#
+# Needs: common/lanes.pxi, cluster/structs.pxi, cluster/prepare.pxi, cluster/state.pxi,
+#     cluster/steps.pxi, cluster/fit.pxi, cluster/shards.pxi, cluster/predict.pxi,
+#     bayes/count.pxi, bayes/score.pxi
+# Provides: Build, this_build
+
+# Every included file may use these names without listing a need.
+from libc.math cimport INFINITY, exp, fabs, isfinite, log, log1p
+
+from crosspart._types cimport (
+    BAD_ARGUMENT, BAD_ROW, COUNTS, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, JOINT,
+    LOG_POSTERIOR, MEASUREMENTS, NO_FEATURES, NO_MEMORY, OK, POSTERIOR, PRESENCE,
+    STOPPED, UINT8, UINT16, UINT32, UINT64, Answer, Centroids, ClassSums, Event,
+    Likelihood, Matrix, Number, Partition, Preparation, Reading, Result, Scores,
+    Settings, Status,
+)
 
 include "common/platform.pxi"
-include "cluster/structs.pxi"
 include "common/lanes.pxi"
+include "common/runs.pxi"
 include "common/rows.pxi"
+
+# Preparing a matrix for clustering.
+include "cluster/structs.pxi"
 include "cluster/weighting.pxi"
+include "cluster/subsets.pxi"
+include "cluster/feature_choice.pxi"
+include "cluster/blocks.pxi"
 include "cluster/panels.pxi"
+include "cluster/smoothing.pxi"
 include "cluster/prepare.pxi"
+
+# One iteration.
 include "cluster/state.pxi"
+include "cluster/transfer.pxi"
+include "cluster/subset_weights.pxi"
+include "cluster/feature_pass.pxi"
+include "cluster/row_pass.pxi"
 include "cluster/steps.pxi"
+
+# Whole fits, and new rows.
 include "cluster/schedule/sample.pxi"
 include "cluster/schedule/reseeding.pxi"
 include "cluster/schedule/schedule.pxi"
 include "cluster/fit.pxi"
 include "cluster/shards.pxi"
 include "cluster/predict.pxi"
+
+include "bayes/events.pxi"
 include "bayes/count.pxi"
 include "bayes/score.pxi"
 
 
 cdef struct Build:
-    const char* name
-    Status (*prepare)(Problem**, const Matrix*, const Partition*, const double*, const Preparation*, int,
-                      int64_t*) noexcept nogil
-    Status (*fit)(const Problem*, const Settings*, const Remote*, Result*, int) noexcept nogil
-    Status (*centroids)(const Problem*, const Settings*, const double*, Centroids*, int) noexcept nogil
-    Status (*assign)(const Problem*, const Centroids*, double*, int32_t*, int) noexcept nogil
-    Status (*advance)(State*, const Problem*, const Settings*, const Centroids*, float*, const int32_t*,
-                      double*, double*, int32_t*, int) noexcept nogil
-    Status (*predict)(const Matrix*, const Partition*, const Vocabulary*, const Centroids*, const Assignment*,
-                      int, int64_t*) noexcept nogil
-    Status (*count)(const Matrix*, const Reading*, const int32_t*, const double*, const ClassSums*, int,
-                    int64_t*) noexcept nogil
-    Status (*score)(const Matrix*, const Likelihood*, int, const Scores*, int, int64_t*) noexcept nogil
+    # The entry points of one instruction set. Each field has the name of its kernel,
+    # whose definition explains the arguments. To add a kernel, give it a field here and
+    # in `this_build`, and call it as `build.name(...)` from a file in bindings/.
+    const char* instruction_set
+    Status (*prepare_problem)(
+        Problem**, const Matrix*, const Partition*, const double*, const Preparation*,
+        int, int64_t*,
+    ) noexcept nogil
+    Status (*fit_problem)(
+        const Problem*, const Settings*, const Remote*, Result*, int
+    ) noexcept nogil
+    Status (*step_centroids)(
+        const Problem*, const Settings*, const double*, Centroids*, int
+    ) noexcept nogil
+    Status (*step_assign)(
+        const Problem*, const Centroids*, double*, int32_t*, int
+    ) noexcept nogil
+    Status (*advance_shard)(
+        State*, const Problem*, const Settings*, const Centroids*, const ShardOutput*,
+        int,
+    ) noexcept nogil
+    Status (*predict_rows)(
+        const Matrix*, const Partition*, const Vocabulary*, const Centroids*,
+        const Assignment*, int, int64_t*,
+    ) noexcept nogil
+    Status (*count_classes)(
+        const Matrix*, const Reading*, const int32_t*, const double*, const ClassSums*,
+        int, int64_t*,
+    ) noexcept nogil
+    Status (*score_classes)(
+        const Matrix*, const Likelihood*, int, const Scores*, int, int64_t*
+    ) noexcept nogil
 
 
 cdef Build this_build = Build(
-    LANE_NAME, prepare_problem, fit_problem, step_centroids, step_assign, advance_shard, predict_rows,
-    count_classes, score_classes)
+    instruction_set=LANE_NAME,
+    prepare_problem=prepare_problem,
+    fit_problem=fit_problem,
+    step_centroids=step_centroids,
+    step_assign=step_assign,
+    advance_shard=advance_shard,
+    predict_rows=predict_rows,
+    count_classes=count_classes,
+    score_classes=score_classes,
+)

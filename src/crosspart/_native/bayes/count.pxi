@@ -1,173 +1,293 @@
-# Naive Bayes: adding rows to their classes' totals.
+# Naive Bayes: adding rows to the totals of their classes.
+#
+# The rows are grouped by class, so that a task adds to a single row of the table, which
+# stays in cache. A large class is cut into *parts*. Each but the first has sums of its
+# own, and they are merged in a fixed order.
+#
+# Needs: common/platform.pxi, common/rows.pxi, bayes/events.pxi
+# Provides: count_classes
 
 cdef enum:
-    MOST_PARTS = 16
+    # More parts keep more threads busy, but each costs a row of sums to clear and
+    # merge. These limits are empirical.
+    MAX_PARTS = 16        # in one class
+    MIN_PART_ENTRIES = 200000
+    MIN_PART_ENTRIES_PER_FEATURE = 16
+    COUNTED_ROW_COST = 8  # starting on a row takes about as long as this many entries
 
-
-cdef inline int needs_of(const Reading* reading) noexcept nogil:
-    if reading.event == COUNTS:
-        return ANY_ORDER if reading.feature_of == NULL else ORDERED | NEGATIVE_OK
-    return ORDERED | NEGATIVE_OK
-
-
-cdef int64_t read_events(Reader* reader, const Reading* reading, int64_t row, bint skip_zeros) noexcept nogil:
-    """Read a row, keeping the reading's features and, for PRESENCE, turning values into 0 or 1."""
-    cdef int64_t length, i, kept = 0
-    cdef int32_t feature
-    cdef double value, lowest = 0
-    reader.needs = needs_of(reading) | NO_ZEROS * skip_zeros
-    length = read_row(reader, row)
-    cdef const int32_t* columns = reader.columns
-    cdef const double* values = reader.values
-    cdef double* out = reader.own_values
-    if reading.feature_of != NULL and length:
-        for i in range(length):
-            feature, value = reading.feature_of[columns[i]], values[i]
-            reader.own_columns[kept], out[kept] = feature, value
-            kept += feature >= 0
-        for i in range(kept if reading.event == COUNTS else 0):
-            lowest = min(lowest, out[i])
-        if lowest < 0:
-            return refuse(reader, row, BAD_ROW)
-        reader.columns, reader.values, values, length = reader.own_columns, out, out, kept
-    if reading.event == PRESENCE:
-        value = reading.threshold
-        for i in range(length):
-            out[i] = 1 if values[i] > value else 0
-        reader.values = out
-    return length
+    # The rows of a class are scattered, so the processor cannot foresee the next. The
+    # distances are empirical.
+    PREFETCH_ROWS_AHEAD = 2
+    PREFETCH_ENTRIES = 128  # at the start of a row; it follows a longer row by itself
 
 
 cdef struct Part:
-    # Some rows of one class. Its first part adds to the caller's tables, and the others to spare ones.
-    int32_t label
-    int64_t first
-    int64_t end
-    double* sums
-    double* coverage
-    bint spare
+    # Some rows of one class.
+    int32_t label      # the class
+    int64_t first      # its rows are those of ClassCounting.rows from this place
+    int64_t end        # up to this one
+    bint has_own_sums  # otherwise the arrays below are rows of the caller's tables
+    double* sums       # [features] as in ClassSums, or NULL
+    double* coverage   # [features] as in ClassSums, or NULL
 
 
 cdef struct ClassCounting:
+    # What the tasks of `count_classes` share. The first four are its arguments.
     const Matrix* matrix
     const Reading* reading
     const double* weights
     const ClassSums* out
-    Reader* readers
-    int32_t* rows         # by class
-    Part* parts
+    Arena arena          # owns the next three arrays, and the parts' own sums
+    int32_t* rows        # [rows that have a class] in order of class
+    int64_t* class_ends  # [classes] the place in `rows` where each class ends
+    Part* parts          # [n_parts] in order of class
+    int64_t n_parts      # each is a task
+    Reader* readers      # [threads]
 
 
-cdef inline void prefetch_row(const Matrix* matrix, int64_t row) noexcept nogil:
-    cdef int64_t start = offset_of(matrix, row), i
+cdef Status group_rows_by_class(
+    ClassCounting* work,    # IN/OUT: sets `rows` and `class_ends`
+    const int32_t* labels,  # IN [rows]
+) noexcept nogil:
+    """Sort the rows by class, leaving out those with a negative label."""
+    cdef int64_t n_rows = work.matrix.n_rows
+    cdef int64_t n_classes = work.out.n_classes
+    cdef int64_t* next_place = <int64_t*>allocate_zeros(
+        &work.arena, n_classes + 1, sizeof(int64_t)
+    )
+    cdef int64_t row, label
+    work.rows = <int32_t*>allocate(&work.arena, n_rows, sizeof(int32_t))
+    if work.arena.failed:
+        return NO_MEMORY
+
+    # A counting sort.
+    for row in range(n_rows):
+        label = labels[row]
+        if label >= n_classes:
+            return BAD_ARGUMENT
+        if label >= 0:
+            next_place[label + 1] += 1
+    for label in range(n_classes):
+        next_place[label + 1] += next_place[label]
+    for row in range(n_rows):
+        label = labels[row]
+        if label >= 0:
+            work.rows[next_place[label]] = <int32_t>row
+            next_place[label] += 1
+    work.class_ends = next_place
+    return OK
+
+
+cdef void add_part(
+    ClassCounting* work,  # IN/OUT: the caller must test `arena.failed`
+    int32_t label,
+    int64_t first,
+    int64_t end,
+    bint is_first_of_class,
+) noexcept nogil:
+    """Append a part, and give it somewhere to add its rows."""
+    cdef const ClassSums* out = work.out
+    cdef Arena* arena = &work.arena
+    cdef int64_t n_features = work.reading.n_features
+    cdef Part* part = work.parts + work.n_parts
+    work.n_parts += 1
+    part[0] = Part(label, first, end, has_own_sums=False, sums=NULL, coverage=NULL)
+    if out.sums == NULL:
+        return
+    if is_first_of_class:
+        part.sums = out.sums + label * n_features
+        if out.centres != NULL:
+            part.coverage = out.coverage + label * n_features
+    else:
+        part.has_own_sums = True
+        part.sums = <double*>allocate_zeros(arena, n_features, sizeof(double))
+        if out.centres != NULL:
+            part.coverage = <double*>allocate_zeros(arena, n_features, sizeof(double))
+
+
+cdef Status lay_out_parts(
+    ClassCounting* work,  # IN/OUT: sets `parts` and `n_parts`
+) noexcept nogil:
+    """Give each class one part, or several if it has far more entries than features."""
+    cdef int64_t n_rows = work.matrix.n_rows
+    cdef int64_t n_classes = work.out.n_classes
+    cdef int64_t mean_length = count_stored(work.matrix) // max(n_rows, 1)
+    cdef int64_t row_cost = mean_length + COUNTED_ROW_COST
+    cdef int64_t part_cost = max(
+        MIN_PART_ENTRIES_PER_FEATURE * work.reading.n_features,
+        <int64_t>MIN_PART_ENTRIES,
+    )
+    cdef int64_t max_parts = min(n_classes, n_rows) + n_rows * row_cost // part_cost
+    cdef int64_t start = 0
+    cdef int64_t label, size, n_parts, part
+    work.parts = <Part*>allocate(&work.arena, max_parts, sizeof(Part))
+    if work.arena.failed:
+        return NO_MEMORY
+    for label in range(n_classes):
+        size = work.class_ends[label] - start
+        n_parts = min(clamp(size * row_cost // part_cost, 1, MAX_PARTS), size)
+        for part in range(n_parts):
+            add_part(
+                work,
+                <int32_t>label,
+                first=start + size * part // n_parts,
+                end=start + size * (part + 1) // n_parts,
+                is_first_of_class=part == 0,
+            )
+        start += size
+    return NO_MEMORY if work.arena.failed else OK
+
+
+cdef inline void prefetch_row(
+    const Matrix* matrix,  # IN
+    int64_t row,
+) noexcept nogil:
+    """Ask for the first entries of a sparse row to be brought into cache."""
+    if matrix.offsets == NULL:
+        return
+    cdef int64_t start = offset_of(matrix, row)
+    cdef int64_t end = min(offset_of(matrix, row + 1), start + PREFETCH_ENTRIES)
+    # The size is wrong for the rarer types of value, which only wastes the hint.
     cdef int64_t value_size = 8 if matrix.value_type in (FLOAT64, INT64) else 4
     cdef int64_t index_size = 4 if matrix.index_type == INT32 else 8
-    if matrix.offsets != NULL:
-        for i in range(0, min(offset_of(matrix, row + 1) - start, 128), 8):
-            prefetch(<const char*>matrix.values + (start + i) * value_size)
-            prefetch(<const char*>matrix.columns + (start + i) * index_size)
+    cdef int64_t entry
+    for entry from start <= entry < end by CACHE_LINE // 8:
+        prefetch(<const char*>matrix.values + entry * value_size)
+        prefetch(<const char*>matrix.columns + entry * index_size)
 
 
-cdef void count_part(void* job, int64_t index, int thread) noexcept nogil:
+cdef inline void add_values(
+    const int32_t* features,  # IN [length], or NULL for every feature in order
+    const double* values,     # IN [length]
+    int64_t length,
+    double weight,
+    double* sums,             # IN/OUT [features]
+) noexcept nogil:
+    """Add a row's weighted values to the sums."""
+    cdef int64_t i
+    if features == NULL:  # a loop of its own, which can be vectorised
+        for i in range(length):
+            sums[i] += weight * values[i]
+    else:
+        for i in range(length):
+            sums[features[i]] += weight * values[i]
+
+
+cdef inline void add_squared_deviations(
+    const int32_t* features,  # IN [length], or NULL for every feature in order
+    const double* values,     # IN [length]
+    int64_t length,
+    double weight,
+    const double* centres,    # IN [features]
+    double* sums,             # IN/OUT [features]
+    double* coverage,         # IN/OUT [features]
+) noexcept nogil:
+    """Add a row's weighted (value - centre)^2 to the sums, and note its weight."""
+    cdef double deviation
+    cdef int32_t feature
+    cdef int64_t i
+    if features == NULL:  # a loop of its own, which can be vectorised
+        for i in range(length):
+            deviation = values[i] - centres[i]
+            sums[i] += weight * deviation * deviation
+            coverage[i] += weight
+    else:
+        for i in range(length):
+            feature = features[i]
+            deviation = values[i] - centres[feature]
+            sums[feature] += weight * deviation * deviation
+            coverage[feature] += weight
+
+
+cdef void count_part_task(
+    void* job,  # IN/OUT: a ClassCounting
+    int64_t index,
+    int thread,
+) noexcept nogil:
+    """Add up the rows of one part."""
     cdef ClassCounting* work = <ClassCounting*>job
     cdef Reader* reader = work.readers + thread
     cdef Part part = work.parts[index]
-    cdef int64_t n_features = work.reading.n_features, place, row, length, i
+    cdef bint has_every_feature = (
+        work.matrix.offsets == NULL and work.reading.feature_of == NULL
+    )
+    cdef const double* centres = NULL
     cdef const int32_t* features
-    cdef const double* values
-    cdef const double* centres = work.out.centres + part.label * n_features if work.out.centres != NULL else NULL
-    cdef double* sums = part.sums
     cdef double weight
-    cdef bint in_place
+    cdef int64_t place, ahead, row, length
+    if work.out.centres != NULL:
+        centres = work.out.centres + part.label * work.reading.n_features
     for place in range(part.first, part.end):
+        ahead = min(place + PREFETCH_ROWS_AHEAD, part.end - 1)
+        prefetch_row(work.matrix, work.rows[ahead])
         row = work.rows[place]
-        prefetch_row(work.matrix, work.rows[min(place + 2, part.end - 1)])
-        length = read_events(reader, work.reading, row, False)
-        features, values, weight = reader.columns, reader.values, 1 if work.weights == NULL else work.weights[row]
-        in_place = work.matrix.offsets == NULL and work.reading.feature_of == NULL
-        if sums == NULL:
+        length = read_events(reader, work.reading, row, skip_zeros=False)
+        if part.sums == NULL:  # the rows are only being checked
             continue
-        elif centres != NULL and in_place:
-            for i in range(length):
-                sums[i] += weight * (values[i] - centres[i]) * (values[i] - centres[i])
-                part.coverage[i] += weight
-        elif centres != NULL:
-            for i in range(length):
-                sums[features[i]] += weight * (values[i] - centres[features[i]]) * (values[i] - centres[features[i]])
-                part.coverage[features[i]] += weight
-        elif in_place:
-            for i in range(length):
-                sums[i] += weight * values[i]
+        features = NULL if has_every_feature else reader.columns
+        weight = 1 if work.weights == NULL else work.weights[row]
+        if centres == NULL:
+            add_values(features, reader.values, length, weight, part.sums)
         else:
-            for i in range(length):
-                sums[features[i]] += weight * values[i]
+            add_squared_deviations(
+                features,
+                reader.values,
+                length,
+                weight,
+                centres,
+                part.sums,
+                part.coverage,
+            )
 
 
-cdef int64_t lay_out_parts(ClassCounting* work, const int32_t* labels, Arena* arena) noexcept nogil:
-    """Group the rows by class, and split the classes that have far more entries than features."""
+cdef void merge_parts(
+    const ClassCounting* work,  # IN, apart from the tables of `out`
+) noexcept nogil:
+    """Add the sums that parts kept for themselves to the caller's tables."""
     cdef const ClassSums* out = work.out
-    cdef int64_t n_rows = work.matrix.n_rows, n_features = work.reading.n_features, n_classes = out.n_classes
-    cdef int64_t row, label, first = 0, size, n_parts = 0, parts, part
-    cdef int64_t row_length = offset_of(work.matrix, n_rows) // max(n_rows, 1) + 8
-    cdef int64_t part_size = max(16 * n_features, 200000)
-    cdef int64_t* ends = <int64_t*>allocate_zeros(arena, n_classes + 1, sizeof(int64_t))
-    cdef Part* made
-    work.rows = <int32_t*>allocate(arena, n_rows, sizeof(int32_t))
-    work.parts = <Part*>allocate(arena, min(n_classes, n_rows) + n_rows * row_length // part_size, sizeof(Part))
-    if arena.failed:
-        return 0
-    for row in range(n_rows):
-        if labels[row] >= n_classes:
-            return -1
-        if labels[row] >= 0:
-            ends[labels[row] + 1] += 1
-    for label in range(n_classes):
-        ends[label + 1] += ends[label]
-    for row in range(n_rows):
-        if labels[row] >= 0:
-            work.rows[ends[labels[row]]] = <int32_t>row
-            ends[labels[row]] += 1
-    for label in range(n_classes):
-        size = ends[label] - first
-        parts = min(clamp(size * row_length // part_size, 1, MOST_PARTS), size)
-        for part in range(parts):
-            made, n_parts = work.parts + n_parts, n_parts + 1
-            made[0] = Part(<int32_t>label, first + size * part // parts, first + size * (part + 1) // parts,
-                           NULL, NULL, part > 0 and out.sums != NULL)
-            if made.spare:
-                made.sums = <double*>allocate_zeros(arena, n_features * (1 + (out.centres != NULL)), sizeof(double))
-                made.coverage = made.sums + n_features if made.sums != NULL else NULL
-            elif out.sums != NULL:
-                made.sums = out.sums + label * n_features
-                made.coverage = out.coverage + label * n_features if out.centres != NULL else NULL
-        first = ends[label]
-    return n_parts
+    cdef int64_t n_features = work.reading.n_features
+    cdef const Part* part
+    cdef int64_t index, start
+    for index in range(work.n_parts):
+        part = work.parts + index
+        if part.has_own_sums:
+            start = part.label * n_features
+            add_values(NULL, part.sums, n_features, 1, out.sums + start)
+            if part.coverage != NULL:
+                add_values(NULL, part.coverage, n_features, 1, out.coverage + start)
 
 
-cdef Status count_classes(const Matrix* matrix, const Reading* reading, const int32_t* labels,
-                          const double* weights, const ClassSums* out, int n_threads,
-                          int64_t* bad_row) noexcept nogil:
-    """Add each row, times its weight, to its class. A negative label passes the row over."""
+cdef Status count_classes(
+    const Matrix* matrix,    # IN
+    const Reading* reading,  # IN
+    const int32_t* labels,   # IN [rows] each row's class; a negative one passes it over
+    const double* weights,   # IN [rows], or NULL for ones
+    const ClassSums* out,    # IN/OUT: the tables that it points to are added to
+    int n_threads,
+    int64_t* bad_row,        # OUT, on BAD_ROW
+) noexcept nogil:
+    """Add each row, times its weight, to its class."""
     cdef Status status = check_matrix(matrix, bad_row)
-    cdef Arena arena = new_arena()
-    cdef ClassCounting work = ClassCounting(matrix, reading, weights, out, NULL, NULL, NULL)
-    cdef int64_t n_parts, index, i, start
     if status != OK:
         return status
-    if reading.feature_of == NULL and reading.n_features != matrix.n_columns:
+    if not reading_matches(reading, matrix):
         return BAD_ARGUMENT
-    n_threads = <int>clamp(offset_of(matrix, matrix.n_rows) // 20000, 1, n_threads)
-    n_parts = lay_out_parts(&work, labels, &arena)
-    status = BAD_ARGUMENT if n_parts < 0 else NO_MEMORY
-    if n_parts >= 0 and not arena.failed:
-        work.readers = open_readers(matrix, 0, n_threads)
-        run_tasks(count_part, &work, n_parts * (work.readers != NULL), n_threads)
+
+    cdef ClassCounting work
+    memset(&work, 0, sizeof(ClassCounting))
+    work.matrix = matrix
+    work.reading = reading
+    work.weights = weights
+    work.out = out
+    status = group_rows_by_class(&work, labels)
+    if status == OK:
+        status = lay_out_parts(&work)
+    if status == OK:
+        n_threads = threads_for_reading(matrix, n_threads)
+        work.readers = open_readers(matrix, needs_of(reading), n_threads)
+        if work.readers != NULL:
+            run_tasks(count_part_task, &work, work.n_parts, n_threads)
+            merge_parts(&work)
         status = close_readers(work.readers, n_threads, bad_row)
-        for index in range(n_parts):
-            start = work.parts[index].label * reading.n_features
-            for i in range(reading.n_features * work.parts[index].spare):
-                out.sums[start + i] += work.parts[index].sums[i]
-                if out.centres != NULL:
-                    out.coverage[start + i] += work.parts[index].coverage[i]
-    free_arena(&arena)
+    free_arena(&work.arena)
     return status

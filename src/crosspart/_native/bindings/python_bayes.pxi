@@ -1,94 +1,187 @@
-# Python's way into the naive Bayes kernels.
+# Python's way into the naive Bayes kernels. _types.pxd explains their structs.
+#
+# Needs: common/lanes.pxi, bayes/score.pxi, bindings/builds.pxi,
+#     bindings/python_checks.pxi, bindings/python_matrix.pxi
+# Provides: ReadingView, LikelihoodView, count_by_class, score_by_class
 
 EVENTS = {"counts": COUNTS, "presence": PRESENCE, "measurements": MEASUREMENTS}
 ANSWERS = {"joint": JOINT, "log_posterior": LOG_POSTERIOR, "posterior": POSTERIOR}
 
 cdef enum:
-    MOST_LIKELIHOODS = 8
-
-
-cdef int require_below(const int32_t[::1] indices, int64_t limit, str what) except -1:
-    cdef int64_t i
-    cdef int32_t lowest = -1, highest = -1
-    for i in range(indices.shape[0]):
-        lowest, highest = min(lowest, indices[i]), max(highest, indices[i])
-    return require(lowest == -1 and highest < limit, what)
+    MAX_LIKELIHOODS = 8  # they fit on the stack, as a model has one for each kind
 
 
 cdef class ReadingView:
-    cdef Reading reading
-    cdef int64_t n_columns
-    cdef object feature_of
+    """A `Reading`: which columns are features, and how their values are read.
 
-    def __cinit__(self, str event, double threshold, int64_t n_features, const int32_t[::1] feature_of):
-        self.reading, self.n_columns = Reading(<Event><int>EVENTS[event], threshold, n_features, NULL), n_features
-        if feature_of is not None:
-            require_below(feature_of, n_features, "feature_of")
-            self.feature_of, self.n_columns, self.reading.feature_of = feature_of, len(feature_of), &feature_of[0]
+    `event` is "counts", "presence" or "measurements".
+    """
+
+    cdef Reading reading
+    cdef int64_t n_columns  # of the matrices that it can read
+    cdef object feature_of  # kept alive
+
+    def __cinit__(
+        self,
+        str event,
+        double threshold,
+        int64_t n_features,
+        const int32_t[::1] feature_of,  # IN [columns] -1 to pass over; None for all
+    ):
+        self.reading = Reading(
+            event=<Event><int>EVENTS[event],
+            threshold=threshold,
+            n_features=n_features,
+            feature_of=NULL,
+        )
+        if feature_of is None:
+            self.n_columns = n_features
+            return
+        require_within(feature_of, -1, n_features, "feature_of")
+        self.n_columns = feature_of.shape[0]
+        self.feature_of = feature_of
+        self.reading.feature_of = &feature_of[0]
 
 
 cdef class LikelihoodView:
+    """A `Likelihood`. In its arrays, `width` is `n_classes` padded to a multiple of 4.
+
+    The last two arguments are for measurements that are far from zero.
+    """
+
     cdef Likelihood likelihood
     cdef ReadingView reading
-    cdef tuple arrays
+    cdef tuple arrays  # kept alive
 
-    def __cinit__(self, ReadingView reading not None, int n_classes, const double[:, ::1] table not None,
-                  const double[::1] bias not None, const double[::1] rate, const int32_t[::1] stiff_of,
-                  const double[:, :, ::1] stiff):
-        cdef int64_t width = padded(n_classes, STORED_DOUBLES), n_features = reading.reading.n_features
-        require(table.shape[0] == n_features << (reading.reading.event == MEASUREMENTS) and n_classes > 0
-                and table.shape[1] == bias.shape[0] == width and (rate is None or rate.shape[0] == width), "the model")
-        self.reading, self.arrays = reading, (table, bias, rate, stiff_of, stiff)
-        self.likelihood = Likelihood(reading.reading, n_classes, &table[0, 0], &bias[0], NULL, NULL, 0, NULL, NULL)
-        if rate is not None:
-            self.likelihood.rate = &rate[0]
+    def __cinit__(
+        self,
+        ReadingView reading not None,  # IN
+        int n_classes,
+        const double[:, ::1] table not None,  # IN [features, or twice as many x width]
+        const double[::1] bias not None,  # IN [width]
+        const double[::1] rate,  # IN [width], or None
+        const int32_t[::1] stiff_of,  # IN [features] each one's place in `stiff`, or -1
+        const double[:, :, ::1] stiff,  # IN [centred features x 2 x width], or None
+    ):
+        cdef int64_t width = padded(n_classes, STORED_DOUBLES)
+        cdef int64_t n_features = reading.reading.n_features
+        cdef int rows_per_feature = 2 if reading.reading.event == MEASUREMENTS else 1
+        require_shape(
+            n_classes > 0
+            and table.shape[0] == rows_per_feature * n_features
+            and table.shape[1] == bias.shape[0] == width,
+            "the model",
+        )
+        self.reading = reading
+        self.arrays = (table, bias, rate, stiff_of, stiff)
+        self.likelihood = Likelihood(
+            reading=reading.reading,
+            n_classes=n_classes,
+            table=&table[0, 0],
+            bias=&bias[0],
+            rate=doubles_pointer(rate, width, "the model"),
+            exposure=NULL,
+            n_stiff=0,
+            stiff_of=NULL,
+            stiff=NULL,
+        )
         if stiff is not None and stiff.shape[0]:
-            require(stiff_of.shape[0] == n_features and stiff.shape[1] == 2 and stiff.shape[2] == width, "the model")
-            require_below(stiff_of, stiff.shape[0], "the model")
-            self.likelihood.n_stiff, self.likelihood.stiff_of = stiff.shape[0], &stiff_of[0]
+            require_shape(
+                stiff_of.shape[0] == n_features
+                and stiff.shape[1] == 2
+                and stiff.shape[2] == width,
+                "the model",
+            )
+            require_within(stiff_of, -1, stiff.shape[0], "the model")
+            self.likelihood.n_stiff = stiff.shape[0]
+            self.likelihood.stiff_of = &stiff_of[0]
             self.likelihood.stiff = &stiff[0, 0, 0]
 
 
-def count_by_class(MatrixView matrix not None, ReadingView reading not None, const int32_t[::1] labels not None,
-                   const double[::1] weights, int n_classes, double[:, ::1] sums, const double[:, ::1] centres,
-                   double[:, ::1] coverage, int n_threads):
-    cdef int64_t n_features = reading.reading.n_features, bad_row = 0
+def count_by_class(
+    MatrixView matrix not None,  # IN
+    ReadingView reading not None,  # IN
+    const int32_t[::1] labels not None,  # IN [rows] a negative one passes the row over
+    const double[::1] weights,  # IN [rows], or None for ones
+    int n_classes,
+    double[:, ::1] sums,  # IN/OUT [classes x features], or None only to check the rows
+    const double[:, ::1] centres,  # IN [classes x features], or None
+    double[:, ::1] coverage,  # IN/OUT [classes x features], given with `centres`
+    int n_threads,
+):
+    """Add each row, times its weight, to its class's row of `sums`. Raises BadRow.
+
+    With `centres`, add (value - centre)^2 for each stored value instead, and add the
+    row's weight to `coverage` there.
+    """
+    cdef const Matrix* rows = &matrix.matrix
+    cdef int64_t n_features = reading.reading.n_features
     cdef ClassSums out = ClassSums(
-        n_classes, table_of_shape(sums, n_classes, n_features, "out"),
-        table_of_shape(centres, n_classes, n_features, "centres"),
-        table_of_shape(coverage, n_classes, n_features, "coverage"))
-    cdef const double* row_weights = NULL
+        n_classes=n_classes,
+        sums=table_pointer(sums, n_classes, n_features, "out"),
+        centres=table_pointer(centres, n_classes, n_features, "centres"),
+        coverage=table_pointer(coverage, n_classes, n_features, "coverage"),
+    )
+    require_shape(rows.n_columns == reading.n_columns, "X")
+    require_shape(labels.shape[0] == rows.n_rows, "labels")
+    require_shape((centres is None) == (coverage is None), "coverage")
+    cdef const int32_t* classes = &labels[0]
+    cdef const double* row_weights = doubles_pointer(
+        weights, rows.n_rows, "sample_weight"
+    )
+    cdef int64_t bad_row = 0
     cdef Status status
-    require(matrix.matrix.n_columns == reading.n_columns, "X")
-    require(labels.shape[0] == matrix.matrix.n_rows and (centres is None) == (coverage is None), "labels")
-    if weights is not None:
-        require(weights.shape[0] == matrix.matrix.n_rows, "sample_weight")
-        row_weights = &weights[0]
     with nogil:
-        status = build.count(&matrix.matrix, &reading.reading, &labels[0], row_weights, &out, n_threads, &bad_row)
-    check(status, bad_row)
+        status = build.count_classes(
+            rows, &reading.reading, classes, row_weights, &out, n_threads, &bad_row
+        )
+    raise_for_status(status, bad_row)
 
 
-def score_by_class(MatrixView matrix not None, list views, const double[::1] log_prior not None,
-                   const double[::1] exposure, const double[:, ::1] start, str answer, double[:, ::1] out,
-                   int32_t[::1] labels, int n_threads):
-    cdef Likelihood[MOST_LIKELIHOODS] likelihoods
+def score_by_class(
+    MatrixView matrix not None,  # IN
+    list views,  # IN: LikelihoodViews, whose log-likelihoods are added up
+    const double[::1] log_prior not None,  # IN [classes]
+    const double[::1] exposure,  # IN [rows], or None for each row's total
+    const double[:, ::1] start,  # IN [rows x classes] more log-likelihoods, or None
+    str answer,
+    double[:, ::1] out,  # OUT [rows x classes], or None
+    int32_t[::1] labels,  # OUT [rows] the most probable class, or None
+    int n_threads,
+):
+    """Score each row under each class. Raises BadRow, also if a score overflows.
+
+    `answer` says what `out` gets: "joint", "log_posterior" or "posterior".
+    """
+    cdef const Matrix* rows = &matrix.matrix
+    cdef int n_classes = log_prior.shape[0]
+    cdef Scores scores = Scores(
+        n_classes=n_classes,
+        log_prior=&log_prior[0],
+        start=table_pointer(start, rows.n_rows, n_classes, "start"),
+        answer=<Answer><int>ANSWERS[answer],
+        out=table_pointer(out, rows.n_rows, n_classes, "out"),
+        labels=labels_pointer(labels, rows.n_rows),
+    )
+    cdef int n_likelihoods = len(views)
+    require_shape(n_likelihoods <= MAX_LIKELIHOODS, "the list of likelihoods")
+    cdef const double* exposures = doubles_pointer(exposure, rows.n_rows, "exposure")
+
+    # Copies, because the exposure belongs to this call and the views may be shared.
+    cdef Likelihood[MAX_LIKELIHOODS] likelihoods
     cdef LikelihoodView view
-    cdef int64_t n_rows = matrix.matrix.n_rows, bad_row = 0
-    cdef int n_classes = log_prior.shape[0], count = 0
-    cdef Scores scores = Scores(n_classes, &log_prior[0], table_of_shape(start, n_rows, n_classes, "start"),
-                                <Answer><int>ANSWERS[answer],
-                                table_of_shape(out, n_rows, n_classes, "out"), one_a_row(labels, n_rows))
+    cdef int index
+    for index in range(n_likelihoods):
+        view = views[index]
+        require_shape(view.reading.n_columns == rows.n_columns, "X")
+        require_shape(view.likelihood.n_classes == n_classes, "log_prior")
+        likelihoods[index] = view.likelihood
+        likelihoods[index].exposure = exposures
+
+    cdef int64_t bad_row = 0
     cdef Status status
-    require(len(views) <= MOST_LIKELIHOODS, "the list of likelihoods")
-    require(exposure is None or exposure.shape[0] == n_rows, "exposure")
-    for view in views:
-        require(view.reading.n_columns == matrix.matrix.n_columns, "X")
-        require(view.likelihood.n_classes == n_classes, "log_prior")
-        likelihoods[count] = view.likelihood
-        if exposure is not None:
-            likelihoods[count].exposure = &exposure[0]
-        count += 1
     with nogil:
-        status = build.score(&matrix.matrix, likelihoods, count, &scores, n_threads, &bad_row)
-    check(status, bad_row)
+        status = build.score_classes(
+            rows, likelihoods, n_likelihoods, &scores, n_threads, &bad_row
+        )
+    raise_for_status(status, bad_row)

@@ -1,247 +1,336 @@
-# Python's way into the clustering kernels. Shapes are checked here; values, in `crosspart.kernels`.
-
-from cpython.exc cimport PyErr_CheckSignals
-
-
-cdef class PartitionView:
-    cdef Partition partition
-    cdef int64_t n_rows
-    cdef tuple arrays
-
-    def __cinit__(self, int n_subsets, const int32_t[::1] subsets not None, const int64_t[::1] offsets=None,
-                  const float[::1] shares=None):
-        self.arrays = (subsets, offsets, shares)
-        self.partition = Partition(n_subsets, &subsets[0], NULL, NULL)
-        self.n_rows = subsets.shape[0]
-        if offsets is not None:
-            self.n_rows = offsets.shape[0] - 1
-            require(offsets[self.n_rows] == subsets.shape[0] == shares.shape[0], "subsets")
-            self.partition.offsets, self.partition.shares = &offsets[0], &shares[0]
-
-
-cdef const Partition* partition_for(PartitionView view, MatrixView matrix) except? NULL:
-    if view is None:
-        return NULL
-    require(view.n_rows == matrix.matrix.n_rows, "subsets")
-    return &view.partition
-
-
-cdef class CentroidsView:
-    cdef Centroids centroids
-    cdef int64_t n_sides
-    cdef tuple arrays
-
-    def __cinit__(self, const float[:, ::1] table not None, const float[::1] log_norm not None,
-                  const double[:, ::1] by_cluster not None, const double[:, ::1] side, double beta):
-        cdef int k = by_cluster.shape[1]
-        require(1 <= k <= MAX_CLUSTERS and by_cluster.shape[0] == 3 and table.shape[1] == padded(k, STORED_LANES)
-                and table.shape[0] == log_norm.shape[0] > 0 and (side is None or side.shape[1] == k), "centroids")
-        self.arrays, self.n_sides = (table, log_norm, by_cluster, side), 0 if side is None else side.shape[0]
-        self.centroids = Centroids(
-            k, table.shape[0], <float*>&table[0, 0], <float*>&log_norm[0], <double*>&by_cluster[0, 0],
-            <double*>&by_cluster[1, 0], <double*>&by_cluster[2, 0],
-            NULL, beta)
-        if self.n_sides:
-            self.centroids.side = <double*>&side[0, 0]
-
-
-cdef class VocabularyView:
-    cdef Vocabulary vocabulary
-    cdef int64_t n_columns, n_features
-    cdef tuple arrays
-
-    def __cinit__(self, bint log_counts, const int32_t[::1] feature_of not None,
-                  const float[::1] column_weight not None, const float[::1] feature_mass not None):
-        cdef int64_t column
-        cdef int32_t highest = -1
-        self.n_columns, self.n_features = feature_of.shape[0], feature_mass.shape[0]
-        for column in range(self.n_columns):
-            highest = max(highest, feature_of[column])
-        require(0 <= highest < self.n_features and column_weight.shape[0] == self.n_columns, "the vocabulary")
-        self.arrays = (feature_of, column_weight, feature_mass)
-        self.vocabulary = Vocabulary(log_counts, &feature_of[0], &column_weight[0], &feature_mass[0])
-
-
-cdef class Watcher:
-    """Runs the caller's progress function, and Python's signal handlers, from inside a fit."""
-
-    cdef object progress, stop, exchange, error
-    cdef int period
-
-
-cdef bint watch(void* watcher, int iteration, double beta, double change) noexcept nogil:
-    if iteration % (<Watcher>watcher).period:
-        return False
-    with gil:
-        try:
-            PyErr_CheckSignals()
-            if (<Watcher>watcher).stop is not None and (<Watcher>watcher).stop.is_set():
-                raise KeyboardInterrupt()
-            if (<Watcher>watcher).progress is not None:
-                (<Watcher>watcher).progress(iteration, beta, change)
-        except BaseException as error:
-            (<Watcher>watcher).error = error
-            return True
-    return False
-
-
-cdef bint call_exchange(void* watcher, double beta, Totals* totals) noexcept with gil:
-    try:
-        totals.change, totals.peak, totals.score = (<Watcher>watcher).exchange(beta)
-    except BaseException as error:
-        (<Watcher>watcher).error = error
-        return True
-    return False
-
-
-cdef double* table_of_shape(const double[:, ::1] array, int64_t n_rows, int k, str name) except? NULL:
-    if array is None:
-        return NULL
-    require(array.shape[0] == n_rows and array.shape[1] == k, name)
-    return <double*>&array[0, 0]
-
-
-cdef int32_t* one_a_row(int32_t[::1] labels, int64_t n_rows) except? NULL:
-    if labels is None:
-        return NULL
-    require(labels.shape[0] == n_rows, "labels")
-    return &labels[0]
-
+# Python's way into the clustering kernels.
+#
+# Needs: cluster/structs.pxi, cluster/feature_choice.pxi, cluster/prepare.pxi,
+#     bindings/builds.pxi, bindings/python_checks.pxi, bindings/python_matrix.pxi,
+#     bindings/python_views.pxi, bindings/python_callbacks.pxi
+# Provides: PreparedMatrix, predict, fill_idf, weigh_columns
 
 cdef class PreparedMatrix:
-    """Owns a Problem. Nothing changes it, so any number of fits may share it at once."""
+    """Owns a Problem: a matrix that is weighted, normalised and transposed.
+
+    A fit does not change it, so any number of fits may share it at once. The options
+    are those of `Preparation` in _types.pxd. Raises BadRow or NoFeatures.
+    """
 
     cdef Problem* problem
-    cdef bint coordinates     # its cells have no entries; their sums come from shards
+    cdef bint is_coordinator  # its cells have no entries; their sums come from shards
+
+    def __cinit__(
+        self,
+        MatrixView matrix not None,       # IN
+        PartitionView subsets,            # IN, or None for a single subset
+        const double[::1] weights,        # IN [rows], or None for equal weights
+        bint log_idf,
+        double smoothing,
+        int min_subsets,
+        bint pooled,
+        const float[::1] column_weights,  # IN [columns], or None to work them out
+        int n_threads,
+    ):
+        cdef const Matrix* rows = &matrix.matrix
+        cdef const Partition* partition = partition_pointer(subsets, matrix)
+        cdef const double* row_weights = doubles_pointer(
+            weights, rows.n_rows, "sample_weight"
+        )
+        cdef Preparation how = Preparation(
+            log_idf=log_idf,
+            smoothing=smoothing,
+            min_subsets=min_subsets,
+            pooled=pooled,
+            column_weights=NULL,
+        )
+        cdef int64_t bad_row = 0
+        cdef Status status
+        if column_weights is not None:
+            require_shape(column_weights.shape[0] == rows.n_columns, "column_weights")
+            how.column_weights = &column_weights[0]
+        with nogil:
+            status = build.prepare_problem(
+                &self.problem, rows, partition, row_weights, &how, n_threads, &bad_row
+            )
+        raise_for_status(status, bad_row)
 
     def __dealloc__(self):
         free_problem(self.problem)
 
-    def __cinit__(self, MatrixView matrix not None, PartitionView subsets, const double[::1] weights,
-                  bint log_idf, double smoothing, int min_subsets, bint pooled,
-                  const float[::1] column_weights, int n_threads):
-        cdef const Partition* partition = partition_for(subsets, matrix)
-        cdef Preparation how = Preparation(log_idf, smoothing, min_subsets, pooled, NULL)
-        cdef const double* row_weights = NULL
-        cdef int64_t bad_row = 0
-        cdef Status status
-        if weights is not None:
-            require(weights.shape[0] == matrix.matrix.n_rows, "sample_weight")
-            row_weights = &weights[0]
-        if column_weights is not None:
-            require(column_weights.shape[0] == matrix.matrix.n_columns, "column_weights")
-            how.column_weights = &column_weights[0]
-        with nogil:
-            status = build.prepare(&self.problem, &matrix.matrix, partition, row_weights, &how, n_threads, &bad_row)
-        check(status, bad_row)
-
     @property
     def sizes(self):
-        return self.problem.n_rows, self.problem.n_features, self.problem.n_cells, self.problem.n_entries
+        """The tuple (n_rows, n_features, n_cells, n_entries).
 
-    def describe(self, int32_t[::1] feature_of, float[::1] column_weight, float[::1] feature_mass,
-                 float[::1] row_weight):
+        `n_rows` counts only the rows that have entries and weight.
+        """
         cdef const Problem* problem = self.problem
+        return problem.n_rows, problem.n_features, problem.n_cells, problem.n_entries
+
+    def describe(
+        self,
+        int32_t[::1] feature_of,   # OUT [columns] -1 if the column was dropped
+        float[::1] column_weight,  # OUT [columns]
+        float[::1] feature_mass,   # OUT [features] p(y)
+        float[::1] row_weight,     # OUT [input rows] 0 if the row takes no part
+    ):
+        """Copy out the vocabulary and the weights of the rows."""
+        cdef const Problem* problem = self.problem
+        cdef int64_t n_columns = problem.n_columns
+        cdef int64_t n_features = problem.n_features
         cdef int64_t row
-        require(feature_of.shape[0] == column_weight.shape[0] == problem.n_columns
-                and feature_mass.shape[0] == problem.n_features
-                and row_weight.shape[0] == problem.n_input_rows, "an output")
-        memcpy(&feature_of[0], problem.feature_of, problem.n_columns * sizeof(int32_t))
-        memcpy(&column_weight[0], problem.column_weight, problem.n_columns * sizeof(float))
-        memcpy(&feature_mass[0], problem.feature_mass, problem.n_features * sizeof(float))
+        require_shape(
+            feature_of.shape[0] == column_weight.shape[0] == n_columns
+            and feature_mass.shape[0] == n_features
+            and row_weight.shape[0] == problem.n_input_rows,
+            "an output",
+        )
+        memcpy(&feature_of[0], problem.feature_of, n_columns * sizeof(int32_t))
+        memcpy(&column_weight[0], problem.column_weight, n_columns * sizeof(float))
+        memcpy(&feature_mass[0], problem.feature_mass, n_features * sizeof(float))
         row_weight[:] = 0
         for row in range(problem.n_rows):
             row_weight[problem.input_row[row]] = problem.row_weight[row]
 
-    def describe_cells(self, int32_t[::1] subset, int32_t[::1] feature, float[::1] presence, float[::1] mass):
+    def describe_cells(
+        self,
+        int32_t[::1] subset,   # OUT [cells]
+        int32_t[::1] feature,  # OUT [cells]
+        float[::1] presence,   # OUT [cells] how many rows have the feature
+        float[::1] mass,       # OUT [cells] the cell's part of p(y, w), not normalised
+    ):
+        """Copy out the cells, in the order that every table by cell has them.
+
+        A large subset may have several cells for one feature.
+        """
+        cdef const Problem* problem = self.problem
         cdef const Panel* panel
         cdef int64_t index, cell, place
-        require(subset.shape[0] == feature.shape[0] == presence.shape[0] == mass.shape[0]
-                == self.problem.n_cells, "an output")
-        for index in range(self.problem.n_panels):
-            panel = self.problem.panels + index
+        require_shape(
+            subset.shape[0] == feature.shape[0] == problem.n_cells
+            and presence.shape[0] == mass.shape[0] == problem.n_cells,
+            "an output",
+        )
+        for index in range(problem.n_panels):
+            panel = problem.panels + index
             for cell in range(panel.n_cells):
                 place = panel.first_cell + cell
-                subset[place], feature[place] = panel.subset, panel.feature[cell]
-                presence[place], mass[place] = panel.presence[cell], panel.mass[cell]
+                subset[place] = panel.subset
+                feature[place] = panel.feature[cell]
+                presence[place] = panel.presence[cell]
+                mass[place] = panel.mass[cell]
 
-    cdef Settings read_settings(self, options, const double[:, ::1] start) except *:
+    cdef Settings read_settings(
+        self,
+        options,                     # IN: a `kernels.Settings`
+        const double[:, ::1] start,  # IN [input rows x k], or None
+        uint64_t seed,
+    ) except *:
+        """Return the settings as a struct, which borrows `start`."""
+        cdef int k = options.n_clusters
         return Settings(
-            options.n_clusters, 0 if options.beta == "auto" else options.beta, options.eta, options.gamma,
-            options.assignment_prior, options.feature_prior, options.max_iter, options.tol, 0,
-            table_of_shape(start, self.problem.n_input_rows, options.n_clusters, "init"),
-            options.start_entropy, options.ramp, NULL, NULL)
+            n_clusters=k,
+            beta=0 if options.beta == "auto" else options.beta,
+            eta=options.eta,
+            gamma=options.gamma,
+            assignment_prior=options.assignment_prior,
+            feature_prior=options.feature_prior,
+            max_iter=options.max_iter,
+            tol=options.tol,
+            seed=seed,
+            start=table_pointer(start, self.problem.n_input_rows, k, "init"),
+            start_entropy=options.start_entropy,
+            ramp=options.ramp,
+            watch=NULL,
+            watcher=NULL,
+        )
 
-    cdef Centroids* centroids_for(self, CentroidsView view, int k) except NULL:
-        require(view.centroids.n_clusters == k and view.centroids.n_features == self.problem.n_features
-                and view.n_sides in (0, self.problem.n_subsets), "centroids")
+    cdef Centroids* centroids_pointer(
+        self,
+        CentroidsView view,  # IN or OUT, through the pointer returned
+        int k,
+    ) except NULL:
+        """Check that the centroids are for k clusters of this problem; return them."""
+        require_shape(
+            view.centroids.n_clusters == k
+            and view.centroids.n_features == self.problem.n_features
+            and view.n_side_rows in (0, self.problem.n_subsets),
+            "centroids",
+        )
         return &view.centroids
 
-    def fit(self, options, const double[:, ::1] start, uint64_t seed, double[:, ::1] membership,
-            int32_t[::1] labels, CentroidsView centroids not None, progress, int n_threads,
-            exchange=None, const float[:, ::1] sums=None, const double[:, ::1] joint=None, stop=None):
-        cdef Remote remote
-        cdef const Remote* shards = NULL
-        cdef Settings settings = self.read_settings(options, start)
-        cdef Watcher watcher = Watcher()
+    def fit(
+        self,
+        options,  # IN: a `kernels.Settings`
+        const double[:, ::1] start,  # IN [input rows x k] p(c|x), or None to draw it
+        uint64_t seed,
+        double[:, ::1] membership,  # OUT [input rows x k], or None
+        int32_t[::1] labels,  # OUT [input rows], or None
+        CentroidsView centroids not None,  # OUT
+        progress,
+        int n_threads,
+        exchange=None,
+        const float[:, ::1] sums=None,  # IN [cells x k] as in Remote
+        const double[:, ::1] joint=None,  # IN [subsets x k] as in Remote
+        stop=None,
+    ):
+        """Run a whole fit, without the GIL.
+
+        Return the tuple (beta, score, n_iter, n_distinct, converged), whose items are
+        those of `Result` in _types.pxd.
+
+        `progress(iteration, beta, change)`, unless None, is called after each
+        iteration, and what it raises ends the fit. Setting `stop`, a threading.Event,
+        ends the fit with KeyboardInterrupt.
+
+        `exchange`, `sums` and `joint` are for a coordinator; see `take_cells`. The two
+        tables must hold the shards' sums for their start. `exchange(beta)` is called
+        once `centroids` has been written in each iteration. It must refill the tables,
+        and return the shards' totals (change, peak, score).
+        """
+        cdef const Problem* problem = self.problem
+        cdef Settings settings = self.read_settings(options, start, seed)
+        cdef int k = settings.n_clusters
         cdef Result result
+        result.membership = table_pointer(membership, problem.n_input_rows, k, "out")
+        result.labels = labels_pointer(labels, problem.n_input_rows)
+        result.centroids = self.centroids_pointer(centroids, k)
+
+        cdef Callbacks callbacks = Callbacks()
+        callbacks.progress = progress
+        callbacks.stop = stop
+        callbacks.exchange = exchange
+        callbacks.period = 1 if progress else watch_period(problem, k)
+        settings.watch = call_watch
+        settings.watcher = <void*>callbacks
+
+        cdef Remote shards
+        cdef const Remote* remote = NULL
+        if self.is_coordinator:
+            require_shape(
+                sums.shape[0] == problem.n_cells and sums.shape[1] == k, "sums"
+            )
+            shards = Remote(
+                exchange=call_exchange,
+                peer=<void*>callbacks,
+                sums=&sums[0, 0],
+                joint=table_pointer(joint, problem.n_subsets, k, "joint"),
+            )
+            remote = &shards
+
         cdef Status status
-        cdef int64_t work = (self.problem.n_entries + CELL_COST * self.problem.n_cells) * settings.n_clusters
-        result.membership = table_of_shape(membership, self.problem.n_input_rows, settings.n_clusters, "out")
-        result.labels = one_a_row(labels, self.problem.n_input_rows)
-        result.centroids = self.centroids_for(centroids, settings.n_clusters)
-        # Taking the GIL can mean a wait, so signals are checked only about every 20 ms.
-        watcher.progress, watcher.period = progress, 1 if progress else clamp(200000000 // (work + 1), 1, 5000)
-        watcher.stop = stop
-        settings.seed, settings.watch, settings.watcher = seed, watch, <void*>watcher
-        if self.coordinates:
-            require(sums.shape[0] == self.problem.n_cells and sums.shape[1] == settings.n_clusters, "sums")
-            remote = Remote(call_exchange, <void*>watcher, &sums[0, 0],
-                            table_of_shape(joint, self.problem.n_subsets, settings.n_clusters, "joint"))
-            watcher.exchange, shards = exchange, &remote
         with nogil:
-            status = build.fit(self.problem, &settings, shards, &result, n_threads)
+            status = build.fit_problem(problem, &settings, remote, &result, n_threads)
         if status == STOPPED:
-            raise watcher.error
-        check(status, 0)
-        return result.beta, result.score, result.n_iter, result.n_distinct, bool(result.converged)
+            raise callbacks.error
+        raise_for_status(status, bad_row=0)
+        return (
+            result.beta,
+            result.score,
+            result.n_iter,
+            result.n_distinct,
+            bool(result.converged),
+        )
 
-    def update_centroids(self, options, const double[:, ::1] membership not None, const double[::1] previous,
-                         CentroidsView centroids not None, int n_threads):
-        cdef Settings settings = self.read_settings(options, membership)
-        cdef Centroids* out = self.centroids_for(centroids, settings.n_clusters)
-        cdef const double* share = NULL
+    def update_centroids(
+        self,
+        options,  # IN: a `kernels.Settings`
+        const double[:, ::1] membership not None,  # IN [input rows x k] p(c|x)
+        const double[::1] previous,  # IN [k] the last p*(c), or None for a uniform one
+        CentroidsView centroids not None,  # OUT
+        int n_threads,
+    ):
+        """Do steps 2 to 4: from p(c|x) to the centroids."""
+        cdef Settings settings = self.read_settings(options, membership, 0)
+        cdef int k = settings.n_clusters
+        cdef Centroids* out = self.centroids_pointer(centroids, k)
+        cdef const double* centroid_share = doubles_pointer(
+            previous, k, "the previous centroids"
+        )
         cdef Status status
-        if previous is not None:
-            require(previous.shape[0] == settings.n_clusters, "the previous centroids")
-            share = &previous[0]
         with nogil:
-            status = build.centroids(self.problem, &settings, share, out, n_threads)
-        check(status, 0)
+            status = build.step_centroids(
+                self.problem, &settings, centroid_share, out, n_threads
+            )
+        raise_for_status(status, bad_row=0)
 
-    def assign(self, CentroidsView centroids not None, double[:, ::1] membership not None, int n_threads):
+    def assign(
+        self,
+        CentroidsView centroids not None,    # IN
+        double[:, ::1] membership not None,  # OUT [input rows x k]
+        int n_threads,
+    ):
+        """Do step 1: from the centroids to p(c|x)."""
         cdef int k = centroids.centroids.n_clusters
-        cdef const Centroids* given = self.centroids_for(centroids, k)
-        cdef double* out = table_of_shape(membership, self.problem.n_input_rows, k, "out")
+        cdef const Centroids* given = self.centroids_pointer(centroids, k)
+        cdef double* out = table_pointer(
+            membership, self.problem.n_input_rows, k, "out"
+        )
         cdef Status status
         with nogil:
-            status = build.assign(self.problem, given, out, NULL, n_threads)
-        check(status, 0)
+            status = build.step_assign(self.problem, given, out, NULL, n_threads)
+        raise_for_status(status, bad_row=0)
 
 
-def predict(MatrixView matrix not None, PartitionView subsets, VocabularyView vocabulary not None,
-            CentroidsView centroids not None, double[:, ::1] membership, int32_t[::1] labels,
-            double[:, ::1] divergence, int n_threads):
-    cdef const Partition* partition = partition_for(subsets, matrix)
-    cdef int64_t n_rows = matrix.matrix.n_rows, bad_row = 0
+def predict(
+    MatrixView matrix not None,  # IN
+    PartitionView subsets,  # IN, or None; used only for side information
+    VocabularyView vocabulary not None,  # IN
+    CentroidsView centroids not None,  # IN
+    double[:, ::1] membership,  # OUT [rows x k] p(c|x), or None
+    int32_t[::1] labels,  # OUT [rows] the most probable cluster, or None
+    double[:, ::1] divergence,  # OUT [rows x k] the KL to each centroid, or None
+    int n_threads,
+):
+    """Assign new rows to fitted centroids. Raises BadRow."""
+    cdef const Partition* partition = partition_pointer(subsets, matrix)
+    cdef int64_t n_rows = matrix.matrix.n_rows
     cdef int k = centroids.centroids.n_clusters
-    cdef Assignment out = Assignment(table_of_shape(membership, n_rows, k, "out"), one_a_row(labels, n_rows),
-                                     table_of_shape(divergence, n_rows, k, "out"))
+    cdef Assignment out = Assignment(
+        membership=table_pointer(membership, n_rows, k, "out"),
+        labels=labels_pointer(labels, n_rows),
+        divergence=table_pointer(divergence, n_rows, k, "out"),
+    )
+    cdef int64_t bad_row = 0
     cdef Status status
-    require(matrix.matrix.n_columns == vocabulary.n_columns, "X")
-    require(vocabulary.n_features == centroids.centroids.n_features
-            and (partition == NULL or centroids.n_sides in (0, partition.n_subsets)), "centroids")
+    require_shape(matrix.matrix.n_columns == vocabulary.n_columns, "X")
+    require_shape(vocabulary.n_features == centroids.centroids.n_features, "centroids")
+    if partition != NULL:
+        require_shape(centroids.n_side_rows in (0, partition.n_subsets), "centroids")
     with nogil:
-        status = build.predict(&matrix.matrix, partition, &vocabulary.vocabulary, &centroids.centroids, &out,
-                               n_threads, &bad_row)
-    check(status, bad_row)
+        status = build.predict_rows(
+            &matrix.matrix,
+            partition,
+            &vocabulary.vocabulary,
+            &centroids.centroids,
+            &out,
+            n_threads,
+            &bad_row,
+        )
+    raise_for_status(status, bad_row)
+
+
+def fill_idf(
+    double n_rows,
+    const double[::1] rows_with_feature not None,  # IN [columns]
+    double[::1] out not None,                      # OUT [columns]
+):
+    """Write each column's inverse document frequency."""
+    cdef int64_t column
+    require_shape(out.shape[0] == rows_with_feature.shape[0], "out")
+    for column in range(out.shape[0]):
+        out[column] = idf(n_rows, rows_with_feature[column])
+
+
+def weigh_columns(
+    double n_rows,
+    const double[::1] rows_with_feature not None,  # IN [columns]
+    const int32_t[::1] n_subsets not None,  # IN [columns] how many subsets have each
+    int min_subsets,
+    bint log_idf,
+    float[::1] out not None,  # OUT [columns]
+):
+    """Write the weight that a PreparedMatrix gives each column; 0 drops the column."""
+    cdef int64_t column
+    require_shape(
+        out.shape[0] == rows_with_feature.shape[0] == n_subsets.shape[0], "out"
+    )
+    for column in range(out.shape[0]):
+        out[column] = weigh_column(
+            n_rows, rows_with_feature[column], n_subsets[column], min_subsets, log_idf
+        )

@@ -1,71 +1,92 @@
-# Python's view of a Matrix. `crosspart.kernels` has already put the arrays in a readable form.
+# Python's view of a Matrix.
+#
+# Needs: common/rows.pxi, cluster/structs.pxi, bindings/python_checks.pxi
+# Provides: LIMITS, NUMBER_TYPES, MatrixView, address_of
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 
 LIMITS = {"clusters": MAX_CLUSTERS, "columns": MAX_COLUMNS, "rows": MAX_ROWS}
+
+# The NumPy types that the kernels read in place, and the `value_type` of each.
 NUMBER_TYPES = {
-    "f8": FLOAT64, "f4": FLOAT32, "i8": INT64, "i4": INT32, "i2": INT16, "i1": INT8,
-    "u8": UINT64, "u4": UINT32, "u2": UINT16, "u1": UINT8, "b1": UINT8,
+    "f8": FLOAT64,
+    "f4": FLOAT32,
+    "i8": INT64,
+    "i4": INT32,
+    "i2": INT16,
+    "i1": INT8,
+    "u8": UINT64,
+    "u4": UINT32,
+    "u2": UINT16,
+    "u1": UINT8,
+    "b1": UINT8,
 }
 
 
-class BadRow(Exception):
-    """A kernel refused the row given as the argument."""
-
-
-class NoFeatures(Exception):
-    """No feature is in enough subsets."""
-
-
-cdef int check(Status status, int64_t bad_row) except -1:
-    if status == NO_MEMORY:
-        raise MemoryError("not enough memory for this matrix and these settings")
-    if status == BAD_ROW:
-        raise BadRow(bad_row)
-    if status == NO_FEATURES:
-        raise NoFeatures()
-    if status == BAD_ARGUMENT:
-        raise ValueError("a size or setting is outside the kernels' limits")
-    return 0
-
-
-cdef int require(bint condition, str what) except -1:
-    if not condition:
-        raise ValueError(f"{what} has the wrong shape")
-    return 0
-
-
 cdef class MatrixView:
-    """Borrows the arrays of a CSR or dense matrix."""
+    """Borrows the arrays of a CSR or dense matrix.
+
+    Make one with `_utils.matrix.as_matrix`, which sees to the conditions below.
+
+    Parameters
+    ----------
+    shape : tuple of int
+        Rows and columns.
+    value_type : int
+        The entry of `NUMBER_TYPES` for the type of `values`.
+    values : ndarray
+        An aligned 2-D array with any strides, or the contiguous data of a CSR matrix.
+    columns, offsets : ndarray, optional
+        For CSR, its indices and indptr: contiguous, and both int32 or both int64.
+    """
 
     cdef Matrix matrix
-    cdef Py_buffer[3] buffers
+    cdef Py_buffer[3] buffers  # held so that the arrays cannot be resized or freed
     cdef int n_buffers
     cdef readonly tuple shape
     cdef readonly object values, columns, offsets
 
-    def __cinit__(self, tuple shape, int value_type, values, columns=None, offsets=None):
-        cdef Py_buffer* buffers = self.buffers
-        self.shape, self.values, self.columns, self.offsets = shape, values, columns, offsets
-        for array in (values,) if offsets is None else (values, columns, offsets):
-            PyObject_GetBuffer(array, buffers + self.n_buffers, PyBUF_STRIDES)
-            self.n_buffers += 1
-        self.matrix.n_rows, self.matrix.n_columns = shape
-        self.matrix.values, self.matrix.value_type = buffers[0].buf, <Number>value_type
+    def __cinit__(
+        self, tuple shape, int value_type, values, columns=None, offsets=None
+    ):
+        self.shape = shape
+        self.values = values
+        self.columns = columns
+        self.offsets = offsets
+
+        cdef Matrix* matrix = &self.matrix
+        cdef const Py_buffer* data = self.borrow(values)
+        matrix.n_rows, matrix.n_columns = shape
+        matrix.values = data.buf
+        matrix.value_type = <Number>value_type
         if offsets is None:
-            self.matrix.row_step = buffers[0].strides[0] // buffers[0].itemsize
-            self.matrix.column_step = buffers[0].strides[1] // buffers[0].itemsize
+            matrix.row_step = data.strides[0] // data.itemsize
+            matrix.column_step = data.strides[1] // data.itemsize
             return
-        require(buffers[2].shape[0] == self.matrix.n_rows + 1, "X.indptr")
-        self.matrix.columns, self.matrix.offsets = buffers[1].buf, buffers[2].buf
-        self.matrix.index_type = INT32 if buffers[1].itemsize == 4 else INT64
-        self.matrix.n_entries = min(buffers[0].shape[0], buffers[1].shape[0])
+
+        cdef const Py_buffer* indices = self.borrow(columns)
+        cdef const Py_buffer* indptr = self.borrow(offsets)
+        require_shape(indptr.shape[0] == matrix.n_rows + 1, "X.indptr")
+        matrix.columns = indices.buf
+        matrix.offsets = indptr.buf
+        matrix.index_type = INT32 if indices.itemsize == sizeof(int32_t) else INT64
+        matrix.n_entries = min(data.shape[0], indices.shape[0])
+
+    cdef const Py_buffer* borrow(self, array) except NULL:
+        """Return the array's buffer, which is held until this view is freed."""
+        cdef Py_buffer* buffer = &self.buffers[self.n_buffers]
+        PyObject_GetBuffer(array, buffer, PyBUF_STRIDES)
+        self.n_buffers += 1
+        return buffer
 
     def __dealloc__(self):
         cdef int i
         for i in range(self.n_buffers):
-            PyBuffer_Release(self.buffers + i)
+            PyBuffer_Release(&self.buffers[i])
 
 
-def address_of(const uint8_t[::1] memory not None):
+def address_of(
+    const uint8_t[::1] memory not None,  # IN
+):
+    """Return where an array of bytes starts, so that a table in it can be aligned."""
     return <size_t>&memory[0]

@@ -1,117 +1,135 @@
-# A whole fit, and its steps one at a time.
+# A whole fit: the loop over iterations, when it stops, and what it reports.
+#
+# Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/state.pxi,
+#     cluster/transfer.pxi, cluster/subset_weights.pxi, cluster/feature_pass.pxi,
+#     cluster/row_pass.pxi, cluster/steps.pxi, cluster/schedule/reseeding.pxi,
+#     cluster/schedule/schedule.pxi
+# Provides: fit_problem
 
-cdef bint settings_fit(const Settings* settings) noexcept nogil:
-    return (0 <= settings.beta and 0 < settings.eta <= 1000 and 0 <= settings.gamma <= 1000
-            and settings.max_iter >= 1 and settings.ramp >= 0 and 0 < settings.start_entropy < 1)
+# A change this small is float32 rounding, and counts as none.
+cdef double NEGLIGIBLE_CHANGE = 1e-7
+# `n_distinct` counts two clusters as one when their rows give the other cluster more
+# than this fraction of what they give their own. The number is empirical: a lower one
+# would also merge clusters that merely overlap.
+cdef double DUPLICATE_LIKENESS = 0.95
 
 
-cdef bint centroids_fit(const Centroids* centroids, const Problem* problem, int k) noexcept nogil:
-    return centroids == NULL or (centroids.n_clusters == k and centroids.n_features == problem.n_features)
-
-
-cdef void gather_joint(State* state, const Remote* remote) noexcept nogil:
+cdef void find_joint(
+    State* state,          # IN/OUT: writes `joint`
+    const Remote* remote,  # IN, or NULL
+) noexcept nogil:
+    """Add up p(c, w), or take it from the shards if there are any."""
     cdef int64_t subset
     if remote == NULL:
         sum_joint(state)
         return
-    state.given_sums = remote.sums
     for subset in range(state.problem.n_subsets):
-        memcpy(state.joint + subset * state.width, remote.joint + subset * state.k, state.k * sizeof(double))
+        memcpy(
+            state.joint + subset * state.width,
+            remote.joint + subset * state.k,
+            state.k * sizeof(double),
+        )
 
 
-cdef Status iterate(State* state, Schedule* schedule, const Remote* remote, Result* result) noexcept nogil:
-    cdef const Problem* problem = state.problem
+cdef void run_iteration(
+    State* state,          # IN/OUT
+    Schedule* schedule,    # IN/OUT
+    const Remote* remote,  # IN, or NULL
+    int iteration,         # counted from 0
+) noexcept nogil:
+    """Go from p(c|x) through steps 2, 3, 4 and 1 to the next p(c|x)."""
+    find_joint(state, remote)
+    before_centroids(schedule, state, iteration)  # calls `weigh_subsets`
+    update_centroids(state, given_sums=NULL if remote == NULL else remote.sums)
+    score_rows(state)
+    before_assignment(schedule, state, iteration)  # may change beta, or reseed
+    assign_rows(state)
+
+
+cdef bint is_at_rest(
+    const State* state,  # IN
+    double change,
+    double tol,
+) noexcept nogil:
+    """Whether the last iteration moved p(c|x) little enough. Never, if `tol` is 0.
+
+    The change is judged against how far the rows are from all having the same p(c|x).
+    Near that point, a fit can move very little and still be on its way.
+    """
+    cdef const double* cluster_share = state.cluster_share
+    cdef double mean_peak = state.totals.peak / state.problem.total_mass
+    cdef double top_share = cluster_share[position_of_largest(cluster_share, state.k)]
+    return tol > 0 and change <= tol * (mean_peak - top_share) + NEGLIGIBLE_CHANGE
+
+
+cdef Status iterate(
+    State* state,  # IN/OUT
+    Schedule* schedule,  # IN/OUT
+    const Remote* remote,  # IN, or NULL
+    Result* result,  # OUT: `n_iter` and `converged`; with shards, also `centroids`
+) noexcept nogil:
+    """Iterate until the fit converges, reaches `max_iter` or is stopped."""
     cdef const Settings* settings = schedule.settings
-    cdef double change, spread
-    start_membership(state, settings.start, settings.seed)
-    result.converged, result.n_iter = False, 0
+    cdef double change
+    result.n_iter = 0
+    result.converged = False
     while result.n_iter < settings.max_iter and not result.converged:
-        gather_joint(state, remote)
-        before_centroids(schedule, state, result.n_iter)
-        update_centroids(state)
-        score_rows(state)
-        before_assignment(schedule, state, result.n_iter)
-        assign_rows(state)
+        run_iteration(state, schedule, remote, result.n_iter)
         if remote != NULL:
+            # The shards repeat step 1 on all the rows. Their totals replace ours.
             export_centroids(state, result.centroids)
             if remote.exchange(remote.peer, state.beta, &state.totals):
                 return STOPPED
         result.n_iter += 1
-        # Change is judged against how far the rows are from all agreeing: near that point, a fit can
-        # move very little and still be on its way.
-        change, spread = state.totals.change / problem.total_mass, state.totals.peak / problem.total_mass
-        spread -= state.share[position_of_largest(<const double*>state.share, state.k)]
-        result.converged = (result.n_iter > schedule.settled and settings.tol > 0
-                            and change <= settings.tol * spread + 1e-7)
-        if settings.watch != NULL and settings.watch(settings.watcher, result.n_iter, state.beta, change):
-            return STOPPED
+        change = state.totals.change / state.problem.total_mass
+        if result.n_iter > schedule.settled:
+            result.converged = is_at_rest(state, change, settings.tol)
+        if settings.watch != NULL:
+            if settings.watch(settings.watcher, result.n_iter, state.beta, change):
+                return STOPPED
     return OK
 
 
-cdef Status fit_problem(const Problem* problem, const Settings* settings, const Remote* remote, Result* result,
-                        int n_threads) noexcept nogil:
+cdef void write_result(
+    State* state,          # IN/OUT: brings `cluster_share` up to date
+    Overlap overlap,       # SCRATCH
+    const Remote* remote,  # IN, or NULL
+    Result* result,        # OUT: all but `n_iter` and `converged`
+) noexcept nogil:
+    """Hand the finished fit to the caller."""
+    cdef const Problem* problem = state.problem
+    find_joint(state, remote)
+    sum_cluster_shares(state)
+    export_membership(state, result.membership, result.labels)
+    cdef double mean_log_norm = export_centroids(state, result.centroids)
+    result.score = state.totals.score / problem.total_mass - mean_log_norm
+    result.beta = state.beta
+    result.n_distinct = state.k - count_redundant(
+        state, overlap, rows=NULL, n_rows=problem.n_rows, likeness=DUPLICATE_LIKENESS
+    )
+
+
+cdef Status fit_problem(
+    const Problem* problem,    # IN
+    const Settings* settings,  # IN
+    const Remote* remote,      # IN: the shards, if `problem` coordinates any; or NULL
+    Result* result,            # IN/OUT: the caller sets its pointers, and gets the rest
+    int n_threads,
+) noexcept nogil:
+    """Cluster a problem's rows, from `settings.start` or from a random start."""
+    if not settings_are_valid(settings):
+        return BAD_ARGUMENT
+    if not centroids_match(result.centroids, problem, settings.n_clusters):
+        return BAD_ARGUMENT
     cdef State state
-    cdef Status status = open_state(&state, problem, settings.n_clusters, n_threads)
     cdef Schedule schedule
-    if not (settings_fit(settings) and centroids_fit(result.centroids, problem, settings.n_clusters)):
-        status = BAD_ARGUMENT
+    cdef Status status = open_state(&state, problem, settings.n_clusters, n_threads)
     if status == OK:
         status = open_schedule(&schedule, &state, settings)
     if status == OK:
+        start_membership(&state, settings.start, settings.seed)
         status = iterate(&state, &schedule, remote, result)
     if status == OK:
-        gather_joint(&state, remote)
-        share_out(&state)
-        export_membership(&state, result.membership, result.labels)
-        result.score = state.totals.score / problem.total_mass - export_centroids(&state, result.centroids)
-        result.beta = state.beta
-        result.n_distinct = state.k - count_spare(&state, schedule.census, NULL, problem.n_rows, 0.95)
+        write_result(&state, schedule.overlap, remote, result)
     free_arena(&state.arena)
     return status
-
-
-cdef Status step_centroids(const Problem* problem, const Settings* settings, const double* centroid_share,
-                           Centroids* centroids, int n_threads) noexcept nogil:
-    """Steps 2 to 4 from `settings.start`. `centroid_share` is the previous p*(c), or NULL for uniform."""
-    cdef State state
-    cdef Status status = open_state(&state, problem, settings.n_clusters, n_threads)
-    cdef int c
-    if not (settings_fit(settings) and centroids_fit(centroids, problem, settings.n_clusters)):
-        status = BAD_ARGUMENT
-    if status == OK:
-        for c in range(state.k if centroid_share != NULL else 0):
-            state.centroid_share[c] = max(centroid_share[c], 1e-12)
-        state.beta = min(settings.beta, HIGHEST_BETA)
-        start_membership(&state, settings.start, settings.seed)
-        sum_joint(&state)
-        weigh_subsets(&state, settings, 1, False, False)
-        update_centroids(&state)
-        export_centroids(&state, centroids)
-    free_arena(&state.arena)
-    return status
-
-
-cdef Status step_assign(const Problem* problem, const Centroids* centroids, double* membership,
-                        int32_t* labels, int n_threads) noexcept nogil:
-    """Step 1."""
-    cdef State state
-    cdef Status status = open_state(&state, problem, centroids.n_clusters, n_threads)
-    if not centroids_fit(centroids, problem, centroids.n_clusters):
-        status = BAD_ARGUMENT
-    if status == OK:
-        import_centroids(&state, centroids)
-        score_rows(&state)
-        assign_rows(&state)
-        export_membership(&state, membership, labels)
-    free_arena(&state.arena)
-    return status
-
-
-cdef void export_sums(State* state, float* sums, const int32_t* places, double* joint) noexcept nogil:
-    cdef int64_t subset
-    sum_joint(state)
-    for subset in range(state.problem.n_subsets):
-        memcpy(joint + subset * state.k, state.joint + subset * state.width, state.k * sizeof(double))
-    state.wanted_sums, state.sum_places = sums, places
-    pass_over_features(state)
-    state.wanted_sums = NULL

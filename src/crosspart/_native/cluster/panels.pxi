@@ -1,251 +1,295 @@
-# The second copy of the matrix: by subset and feature, in panels of rows.
+# Transposing the matrix into panels.
+#
+# It takes two passes over the rows. `count_cells` finds which columns each panel has,
+# which is what the choice of features needs. `fill_cells` then copies the entries.
+#
+# Needs: common/platform.pxi, common/runs.pxi, cluster/structs.pxi, cluster/subsets.pxi,
+#     cluster/blocks.pxi
+# Provides: Transposition, open_transposition, count_cells, fill_cells, panel_status,
+#     free_panels
 
 cdef enum:
+    # Few enough rows for their p(c|x) to stay in cache while the feature pass reads it
+    # in no order. Smaller panels would repeat more cells. The number is empirical.
     PANEL_ROWS = 16384
-    LENGTH_CLASSES = 32
-    CELL_COST = 12        # a cell takes about as long as this many entries
-    BLOCK_COST = 30000
-    MAX_BLOCKS = 256
 
 
 cdef struct Tally:
-    # One thread's scratch, by column. `slot` is all zeros between tasks.
-    int64_t* slot
-    float* presence
-    int32_t* touched
+    # One thread's scratch. `cursor` and `presence` are all zeros between counts.
+    int64_t* cursor   # [columns] the entries seen; or, by feature, where the next goes
+    float* presence   # [columns] p(w|x) summed over those; NULL unless subsets are soft
+    int32_t* touched  # [columns + 1] the columns seen, in order of first appearance
 
 
 cdef struct Transposition:
+    # What the tasks of both passes share.
+    Arena arena        # owns the arrays below, which are not needed afterwards
     Problem* problem
-    Runs members          # the rows of each subset, with p(w|x)
-    bint soft
-    Tally* tallies
-    int32_t* block_of
+    int n_threads
+    bint soft          # rows have shares of subsets, and not just labels
+    Runs members       # [subsets] rows, weighted p(w|x)
+    Tally* tallies     # [n_threads]
+    int32_t* block_of  # [features] each one's block
 
 
-cdef void lay_out_panels(Problem* problem, const Runs* members, int32_t n_subsets) noexcept nogil:
-    cdef int64_t size, parts, part, index = 0, staged = 0
-    cdef int32_t subset
-    cdef Panel* panel
-    for subset in range(n_subsets):
-        index += ceil_div(members.ends[subset] - members.starts[subset], PANEL_ROWS)
-    problem.panels = <Panel*>allocate_zeros(&problem.arena, index, sizeof(Panel))
-    if problem.arena.failed:
-        return
-    problem.n_panels, problem.carries, index = index, False, 0
-    for subset in range(n_subsets):
-        size = members.ends[subset] - members.starts[subset]
-        parts = ceil_div(size, PANEL_ROWS)
-        problem.carries |= parts > 1
-        for part in range(parts):
-            panel = problem.panels + index
-            panel.subset, panel.whole = subset, parts == 1
-            panel.first_member = members.starts[subset] + size * part // parts
-            panel.n_members = size * (part + 1) // parts - size * part // parts
-            staged += panel.n_members
-            if staged > PANEL_ROWS:
-                problem.panels[index - 1].ends_stage, staged = True, panel.n_members
-            index += 1
-    if index:
-        problem.panels[index - 1].ends_stage = True
+cdef Status open_transposition(
+    Transposition* work,  # OUT: the caller must free its arena, whatever the status
+    Problem* problem,     # IN/OUT, in the calls that follow
+    bint soft,
+    int n_threads,
+) noexcept nogil:
+    """Get ready for `count_cells`."""
+    memset(work, 0, sizeof(Transposition))
+    work.problem = problem
+    work.n_threads = n_threads
+    work.soft = soft
+    work.tallies = <Tally*>allocate_zeros(&work.arena, n_threads, sizeof(Tally))
+    return NO_MEMORY if work.arena.failed else OK
 
 
-cdef void free_panels(Problem* problem) noexcept nogil:
+cdef void free_panels(
+    Problem* problem,  # IN/OUT
+) noexcept nogil:
+    """Free what the panels own, and leave the problem with none."""
     cdef int64_t index
     for index in range(problem.n_panels):
+        free_arena(&problem.panels[index].counts.arena)
         free_arena(&problem.panels[index].arena)
     problem.n_panels = 0
 
 
-cdef bint panels_failed(const Problem* problem) noexcept nogil:
+cdef Status panel_status(
+    const Problem* problem,  # IN
+) noexcept nogil:
+    """Return NO_MEMORY if an allocation has failed in any panel."""
+    cdef const Panel* panel
     cdef int64_t index
     for index in range(problem.n_panels):
-        if problem.panels[index].arena.failed:
-            return True
-    return problem.arena.failed
+        panel = problem.panels + index
+        if panel.arena.failed or panel.counts.arena.failed:
+            return NO_MEMORY
+    return OK
 
 
-cdef void count_panel(void* job, int64_t index, int thread) noexcept nogil:
-    """List the columns that a panel uses, and how often."""
-    cdef Transposition* work = <Transposition*>job
-    cdef Panel* panel = work.problem.panels + index
+cdef void mark_stages(
+    Problem* problem,  # IN/OUT: sets each panel's `ends_stage`
+) noexcept nogil:
+    """Group consecutive panels into stages of at most PANEL_ROWS members."""
+    cdef int64_t in_stage = 0
+    cdef int64_t index
+    for index in range(problem.n_panels):
+        in_stage += problem.panels[index].n_members
+        if in_stage > PANEL_ROWS:
+            problem.panels[index - 1].ends_stage = True
+            in_stage = problem.panels[index].n_members
+    if problem.n_panels:
+        problem.panels[problem.n_panels - 1].ends_stage = True
+
+
+cdef Status lay_out_panels(
+    Problem* problem,     # IN/OUT: gets panels that have members but no cells yet
+    const Runs* members,  # IN [n_subsets]
+    int32_t n_subsets,
+) noexcept nogil:
+    """Cut each subset into as few equal panels as it can. An empty one gets none."""
+    cdef int64_t n_panels = 0
+    cdef int64_t size, n_parts, part, start, end
+    cdef int32_t subset
+    for subset in range(n_subsets):
+        n_panels += ceil_div(members.ends[subset] - members.starts[subset], PANEL_ROWS)
+    problem.panels = <Panel*>allocate_zeros(&problem.arena, n_panels, sizeof(Panel))
+    if problem.arena.failed:
+        return NO_MEMORY
+    problem.n_panels = n_panels
+    problem.has_split_subset = False
+
+    cdef Panel* panel = problem.panels
+    for subset in range(n_subsets):
+        size = members.ends[subset] - members.starts[subset]
+        n_parts = ceil_div(size, PANEL_ROWS)
+        if n_parts > 1:
+            problem.has_split_subset = True
+        for part in range(n_parts):
+            start, end = size * part // n_parts, size * (part + 1) // n_parts
+            panel.subset = subset
+            panel.is_whole_subset = n_parts == 1
+            panel.first_member = members.starts[subset] + start
+            panel.n_members = end - start
+            panel += 1
+    mark_stages(problem)
+    return OK
+
+
+cdef Status open_tallies(
+    Transposition* work,  # IN/OUT
+) noexcept nogil:
+    """Give a tally to each thread that can get a panel and has no tally yet."""
+    cdef Arena* arena = &work.arena
+    cdef int64_t n_columns = work.problem.n_columns
+    cdef Tally* tally
+    cdef int thread
+    for thread in range(min(work.n_threads, work.problem.n_panels)):
+        tally = work.tallies + thread
+        if tally.cursor != NULL:
+            continue
+        tally.cursor = <int64_t*>allocate_zeros(arena, n_columns, sizeof(int64_t))
+        tally.touched = <int32_t*>allocate(arena, n_columns + 1, sizeof(int32_t))
+        if work.soft:
+            tally.presence = <float*>allocate_zeros(arena, n_columns, sizeof(float))
+    return NO_MEMORY if arena.failed else OK
+
+
+cdef int64_t tally_columns(
+    const Transposition* work,  # IN
+    const Panel* panel,         # IN
+    Tally tally,                # IN/OUT
+) noexcept nogil:
+    """Count a panel's entries by column, and return how many columns it has."""
     cdef Runs rows = work.problem.rows
-    cdef Tally tally = work.tallies[thread]
-    cdef int64_t member, row, entry, cell, seen, n_cells = 0
+    cdef int64_t n_touched = 0
+    cdef int64_t member, row, entry, seen
     cdef int32_t column
     for member in range(panel.first_member, panel.first_member + panel.n_members):
         row = work.members.ids[member]
         for entry in range(rows.starts[row], rows.ends[row]):
             column = rows.ids[entry]
-            seen = tally.slot[column]
-            tally.slot[column], tally.touched[n_cells] = seen + 1, column
-            n_cells += seen == 0
+            seen = tally.cursor[column]
+            tally.cursor[column] = seen + 1
+            # Without a branch: a column that was seen before is written over.
+            tally.touched[n_touched] = column
+            n_touched += seen == 0
         if work.soft:
             for entry in range(rows.starts[row], rows.ends[row]):
                 tally.presence[rows.ids[entry]] += work.members.weights[member]
-    panel.feature = <int32_t*>allocate(&panel.arena, n_cells, sizeof(int32_t))
-    panel.length = <int32_t*>allocate(&panel.arena, n_cells, sizeof(int32_t))
-    panel.presence = <float*>allocate(&panel.arena, n_cells, sizeof(float))
-    if panel.arena.failed:
-        return
-    panel.n_cells = n_cells
-    for cell in range(n_cells):
-        column = tally.touched[cell]
-        panel.feature[cell], panel.length[cell] = column, <int32_t>tally.slot[column]
-        tally.slot[column] = 0
-        if work.soft:
-            panel.presence[cell], tally.presence[column] = tally.presence[column], 0
-        else:
-            panel.presence[cell] = panel.length[cell]
+    return n_touched
 
 
-cdef void cut_blocks(Problem* problem, int32_t* block_of) noexcept nogil:
-    """Share the features out into ranges of about equal work. `block_of` first holds each one's work."""
-    cdef int64_t index, cell, feature, total = 0, done = 0, n_cells = 0, n_entries = 0, block = 0
-    cdef Panel* panel
-    for feature in range(problem.n_features):
-        block_of[feature] = CELL_COST
-    for index in range(problem.n_panels):
-        panel = problem.panels + index
-        panel.first_cell, panel.cells.ids = n_cells, NULL
-        for cell in range(panel.n_cells):
-            feature = problem.feature_of[panel.feature[cell]]
-            if feature >= 0:
-                block_of[feature] = <int32_t>min(<int64_t>block_of[feature] + panel.length[cell] + CELL_COST,
-                                                 1 << 30)
-                n_entries += panel.length[cell]
-                n_cells += 1
-    for feature in range(problem.n_features):
-        total += block_of[feature]
-    problem.n_entries, problem.n_cells = n_entries, n_cells
-    problem.n_blocks = clamp(min(total // BLOCK_COST, n_cells // (8 * problem.n_panels + 1)), 1, MAX_BLOCKS)
-    problem.block_starts = <int64_t*>allocate(&problem.arena, problem.n_blocks + 1, sizeof(int64_t))
-    if problem.arena.failed:
-        return
-    problem.block_starts[0] = 0
-    for feature in range(problem.n_features):
-        if done * problem.n_blocks >= total * (block + 1):
-            block += 1
-            problem.block_starts[block] = feature
-        done += block_of[feature]
-        block_of[feature] = <int32_t>block
-    problem.n_blocks = block + 1
-    problem.block_starts[block + 1] = problem.n_features
-
-
-cdef inline int64_t cell_class(const Transposition* work, int32_t feature, int32_t length) noexcept nogil:
-    return work.block_of[feature] * LENGTH_CLASSES + min(length, LENGTH_CLASSES - 1)
-
-
-cdef void order_cells(const Transposition* work, Panel* panel) noexcept nogil:
-    """Keep the chosen features' cells, by block and then by length, so that loop lengths are predictable."""
-    cdef const Problem* problem = work.problem
-    cdef Panel counted = panel[0]
-    cdef int64_t n_classes = problem.n_blocks * LENGTH_CLASSES, cell, place, n_cells
-    cdef int32_t feature
-    cdef int32_t[MAX_BLOCKS * LENGTH_CLASSES + 1] next_place
-    memset(next_place, 0, (n_classes + 1) * sizeof(int32_t))
-    for cell in range(counted.n_cells):
-        feature = problem.feature_of[counted.feature[cell]]
-        if feature >= 0:
-            next_place[cell_class(work, feature, counted.length[cell]) + 1] += 1
-    for place in range(n_classes):
-        next_place[place + 1] += next_place[place]
-    panel.n_cells = n_cells = next_place[n_classes]
-    panel.arena = new_arena()
-    panel.block_starts = <int64_t*>allocate(&panel.arena, problem.n_blocks + n_cells + 2, sizeof(int64_t))
-    panel.feature = <int32_t*>allocate(&panel.arena, n_cells, sizeof(int32_t))
-    panel.presence = <float*>allocate(&panel.arena, 5 * n_cells, sizeof(float))
-    if not panel.arena.failed:
-        panel.mass, panel.gain = panel.presence + n_cells, panel.presence + 2 * n_cells
-        panel.shrink, panel.share = panel.presence + 3 * n_cells, panel.presence + 4 * n_cells
-        panel.cells.starts = panel.block_starts + problem.n_blocks + 1
-        panel.cells.ends, panel.length = panel.cells.starts + 1, NULL
-        for place in range(problem.n_blocks + 1):
-            panel.block_starts[place] = next_place[place * LENGTH_CLASSES]
-        for cell in range(counted.n_cells):
-            feature = problem.feature_of[counted.feature[cell]]
-            if feature >= 0:
-                place = next_place[cell_class(work, feature, counted.length[cell])]
-                next_place[cell_class(work, feature, counted.length[cell])] += 1
-                panel.feature[place], panel.presence[place] = feature, counted.presence[cell]
-                panel.cells.ends[place] = counted.length[cell]
-                panel.mass[place] = counted.mass[cell] if counted.mass != NULL else 0
-        panel.cells.starts[0] = 0
-        for cell in range(n_cells):
-            panel.cells.ends[cell] += panel.cells.starts[cell]
-    free_arena(&counted.arena)
-
-
-cdef void fill_panel(void* job, int64_t index, int thread) noexcept nogil:
+cdef void count_panel_task(
+    void* job,  # IN/OUT: a Transposition
+    int64_t index,
+    int thread,
+) noexcept nogil:
+    """Set one panel's `counts`, and clear the tally for the next."""
     cdef Transposition* work = <Transposition*>job
     cdef Panel* panel = work.problem.panels + index
+    cdef Tally tally = work.tallies[thread]
+    cdef int64_t n_cells = tally_columns(work, panel, tally)
+    cdef Arena* arena = &panel.counts.arena
+    cdef int32_t* columns = <int32_t*>allocate(arena, n_cells, sizeof(int32_t))
+    cdef int32_t* lengths = <int32_t*>allocate(arena, n_cells, sizeof(int32_t))
+    cdef float* presence = <float*>allocate(arena, n_cells, sizeof(float))
+    cdef int64_t cell
+    cdef int32_t column
+    if arena.failed:
+        return
+    for cell in range(n_cells):
+        column = tally.touched[cell]
+        columns[cell] = column
+        lengths[cell] = <int32_t>tally.cursor[column]
+        tally.cursor[column] = 0
+        if work.soft:
+            presence[cell] = tally.presence[column]
+            tally.presence[column] = 0
+        else:
+            presence[cell] = lengths[cell]
+    panel.counts.n_cells = n_cells
+    panel.counts.column = columns
+    panel.counts.length = lengths
+    panel.counts.presence = presence
+
+
+cdef Status count_cells(
+    Transposition* work,  # IN/OUT
+    bint pooled,
+) noexcept nogil:
+    """Lay out the problem's panels afresh, and count the columns of each.
+
+    The problem's rows must still hold columns. `pooled` takes them as one subset.
+    """
+    cdef Problem* problem = work.problem
+    cdef int32_t n_subsets
+    free_panels(problem)
+    if pooled:
+        n_subsets = 1
+        work.members = list_pooled_members(problem, &work.arena)
+    else:
+        n_subsets = problem.n_subsets
+        work.members = list_members(problem, &work.arena)
+    if (
+        work.arena.failed
+        or lay_out_panels(problem, &work.members, n_subsets) != OK
+        or open_tallies(work) != OK
+    ):
+        return NO_MEMORY
+    run_tasks(count_panel_task, work, problem.n_panels, work.n_threads)
+    return panel_status(problem)
+
+
+cdef void copy_entries(
+    const Transposition* work,  # IN
+    Panel* panel,               # IN/OUT: fills the ids and weights of `cells`
+    int64_t* cursor,            # SCRATCH [features]
+) noexcept nogil:
+    """Deal the entries of a panel's rows out to its cells."""
     cdef Runs rows = work.problem.rows
-    cdef int64_t* slot = work.tallies[thread].slot
-    cdef int64_t member, entry, cell, place
-    cdef int32_t row
-    cdef float weight
-    cdef double mass
-    order_cells(work, panel)
-    if panel.arena.failed:
-        return
-    cdef int64_t n_entries = panel.cells.starts[panel.n_cells]
-    cdef int32_t* ids = <int32_t*>allocate(&panel.arena, 2 * n_entries, sizeof(int32_t))
-    cdef float* weights = <float*>(ids + n_entries)
-    if ids == NULL:
-        return
-    panel.cells.ids, panel.cells.weights = ids, weights
+    cdef Runs cells = panel.cells
+    cdef int64_t cell, member, entry, place
+    cdef int32_t row, feature
+    cdef float member_weight
     for cell in range(panel.n_cells):
-        slot[panel.feature[cell]] = panel.cells.starts[cell]
+        cursor[panel.feature[cell]] = cells.starts[cell]
     for member in range(panel.first_member, panel.first_member + panel.n_members):
         row = work.members.ids[member]
-        weight = work.members.weights[member] * work.problem.row_weight[row]
+        member_weight = work.members.weights[member] * work.problem.row_weight[row]
         for entry in range(rows.starts[row], rows.ends[row]):
-            place = slot[rows.ids[entry]]
-            slot[rows.ids[entry]] = place + 1
-            ids[place], weights[place] = row, weight * rows.weights[entry]
+            feature = rows.ids[entry]
+            place = cursor[feature]
+            cursor[feature] = place + 1
+            cells.ids[place] = row
+            cells.weights[place] = member_weight * rows.weights[entry]
+
+
+cdef void sum_cell_masses(
+    Panel* panel,  # IN/OUT: fills `mass`
+) noexcept nogil:
+    """Add up the weights of each cell."""
+    cdef Runs cells = panel.cells
+    cdef int64_t cell, entry
+    cdef double mass
     for cell in range(panel.n_cells):
         mass = 0
-        for entry in range(panel.cells.starts[cell], panel.cells.ends[cell]):
-            mass += weights[entry]
+        for entry in range(cells.starts[cell], cells.ends[cell]):
+            mass += cells.weights[entry]
         panel.mass[cell] = <float>mass
 
 
-cdef void smooth_cells(Problem* problem, double smoothing, Arena* scratch) noexcept nogil:
-    """Work out p(y) and each cell's constants. A subset's last cell for a feature speaks for them all."""
-    cdef int64_t n_features = problem.n_features, first = 0, last, index, cell, feature
-    cdef double* mass = <double*>allocate_zeros(scratch, 3 * n_features, sizeof(double))
-    cdef double* presence = mass + n_features
-    cdef double* overall = mass + 2 * n_features
-    cdef double shrink
-    cdef Panel* panel
-    problem.feature_mass = <float*>allocate(&problem.arena, n_features, sizeof(float))
-    if scratch.failed or problem.arena.failed:
-        problem.arena.failed = True
+cdef void fill_panel_task(
+    void* job,  # IN/OUT: a Transposition
+    int64_t index,
+    int thread,
+) noexcept nogil:
+    """Make one panel's cells, with their entries and masses."""
+    cdef Transposition* work = <Transposition*>job
+    cdef Panel* panel = work.problem.panels + index
+    order_cells(work.problem, work.block_of, panel)
+    if panel.arena.failed:
         return
-    for index in range(problem.n_panels):
-        panel = problem.panels + index
-        for cell in range(panel.n_cells):
-            overall[panel.feature[cell]] += panel.mass[cell]
-    for feature in range(n_features):
-        problem.feature_mass[feature] = <float>max(overall[feature] / problem.total_mass, 1e-30)
-    for last in range(problem.n_panels):
-        panel = problem.panels + last
-        for cell in range(panel.n_cells):
-            mass[panel.feature[cell]] += panel.mass[cell]
-            presence[panel.feature[cell]] += panel.presence[cell]
-        if last + 1 < problem.n_panels and panel[1].subset == panel.subset:
-            continue
-        for index in range(last, first - 1, -1):
-            panel = problem.panels + index
-            for cell in range(panel.n_cells):
-                feature = panel.feature[cell]
-                panel.gain[cell], panel.shrink[cell], panel.share[cell] = 0, 1, 0
-                if presence[feature] == 0:
-                    panel.shrink[cell] = -1
-                elif mass[feature] > 1e-30:
-                    shrink = smoothing / (smoothing + presence[feature])
-                    panel.gain[cell], panel.shrink[cell] = <float>((1 - shrink) / mass[feature]), <float>shrink
-                    panel.share[cell] = <float>(mass[feature] / overall[feature])
-                mass[feature] = presence[feature] = 0
-        first = last + 1
+    cdef int64_t n_entries = panel.cells.starts[panel.n_cells]
+    panel.cells.ids = <int32_t*>allocate(&panel.arena, n_entries, sizeof(int32_t))
+    panel.cells.weights = <float*>allocate(&panel.arena, n_entries, sizeof(float))
+    if panel.arena.failed:
+        return
+    copy_entries(work, panel, work.tallies[thread].cursor)
+    sum_cell_masses(panel)
+
+
+cdef Status fill_cells(
+    Transposition* work,  # IN/OUT
+) noexcept nogil:
+    """Cut the blocks and fill the counted panels. The rows must hold p(y|x) by now."""
+    cdef Problem* problem = work.problem
+    work.block_of = <int32_t*>allocate(&work.arena, problem.n_features, sizeof(int32_t))
+    if work.arena.failed or cut_blocks(problem, work.block_of) != OK:
+        return NO_MEMORY
+    run_tasks(fill_panel_task, work, problem.n_panels, work.n_threads)
+    return panel_status(problem)

@@ -1,232 +1,253 @@
-# The working tables of one fit, and their passage to and from the caller's arrays.
+# The working tables of one fit, and its first memberships.
+#
+# Needs: common/platform.pxi, common/lanes.pxi, common/rows.pxi, cluster/structs.pxi
+# Provides: BATCH, PADDING_IN_PRIOR, State, open_state, new_table, batch_scratch_of,
+#     row_scratch_of, rows_in_task, start_membership
 
 cdef enum:
-    BATCH = 64            # cells or rows handled together while they are in cache
-    SAMPLE_ROWS = 1024
+    BATCH = 64  # cells or rows that are handled together while they are in cache
 
-# Log probabilities for padding lanes: far below any real one, yet finite when multiplied by beta.
-cdef float PADDING_IN_TABLE = -1e6
-cdef float PADDING_IN_PRIOR = -1e36
+    # How work is shared out. These four are empirical.
+    # With fewer multiply-adds of vectors than this in a pass, another thread is not
+    # worth waking.
+    WORK_PER_THREAD = 25000
+    ROW_COST = 30  # a row's own steps take about as long as this many entries
+    MIN_TASK_ROWS = 16
+    # With fewer tasks, one thread would often wait out another's last.
+    MIN_ROW_TASKS = 24
+
+# Log probabilities for the padding of a row. They are far below any real one, so the
+# padding never wins, and yet the sums that they enter stay finite.
+cdef float PADDING_IN_TABLE = -1e6  # is multiplied by beta
+cdef float PADDING_IN_PRIOR = -1e36  # is added to beta * score
 
 
 cdef struct State:
-    Arena arena
+    Arena arena          # owns every array
     const Problem* problem
-    int k
-    int width             # k, padded
-    int n_threads
-    int64_t task_rows
-    int64_t n_row_tasks
-    float* membership     # rows x width
-    float* scores
-    float* table          # features x width: log p*(c|y), up to a constant for each feature
-    float* last_table     # NULL, or the table that the last iteration arrived at
-    float momentum
-    float* carry          # cell sums on their way through a subset's panels
-    float* slice_sums
-    double* joint         # subsets x width: p(c, w), unnormalised
-    float* inverse        # 1 / p(c|w)
-    float* votes          # the exponent of p(y|c,w) in the geometric mean
-    float* tilt
-    float* side
-    bint has_side
-    double* share         # p(c)
-    double* centroid_share  # p*(c)
-    float* feature_prior  # the three below are logarithms
-    float* offset
-    float* log_prior
-    double* block_sums
-    float* scratch        # 2 * BATCH rows for each thread
-    Totals* task_totals
-    Totals totals
-    double beta
-    int64_t stage_start   # the panels that the feature pass is working on
-    int64_t stage_end
-    const float* given_sums   # step 2 done elsewhere: cells x k
-    float* wanted_sums        # step 2 alone: each cell's sum is added at its place
-    const int32_t* sum_places
+    int k                # the number of clusters
+    int width            # k, padded to whole vectors
+    int n_threads        # no more than the problem can keep busy
+    int64_t task_rows    # rows in a task of the row pass
+    int64_t n_row_tasks  # how many such tasks there are
+
+    # Written by the row pass.
+    float* scores  # [rows x width] -KL to each centroid, up to a constant for each row
+    float* membership  # [rows x width] p(c|x)
+    Totals* task_totals  # [n_row_tasks] each task's part of `totals`
+    Totals totals  # of the last row pass
+
+    # Written from p(c|x) by subset_weights.pxi. A pooled problem uses only row 0 of
+    # `inverse_share` and `exponent`.
+    float* slice_sums  # [slices x width] each slice's part of `joint`
+    double* joint  # [subsets x width] the mass of p(c, w)
+    double* cluster_share  # [width] p(c)
+    float* inverse_share  # [subsets x width] 1 / p(c|w)
+    float* exponent  # [subsets x width] of p(y|c,w) in the geometric mean of step 3
+    float* feature_prior  # [width] the log prior of step 3, or zeros
+    float* log_prior  # [width] the log prior of step 1, or zeros
+    bint has_side  # side information is in use
+    float* side  # [subsets x width] what it adds to the scores of a subset's rows
+
+    # Written by the feature pass.
+    float* carried_sums  # [features x width] see `carry_sums`; NULL if not needed
+    float* table  # [features x width] log p*(c|y), shifted so each row's largest is 0
+    double* block_shares  # [blocks x width] each block's part of p*(c)
+    double* centroid_share  # [width] p*(c)
+    float* offset  # [width] -log p*(c)
+
+    # Set by the schedule. Apart from beta, each does nothing while it is zero or NULL.
+    double beta  # the inverse temperature of step 1
+    float* bias_correction  # [subsets x width] is added to `table`, times p(w|y)
+    float* last_table  # [features x width] the last table, before momentum was added
+    float momentum  # the fraction of its last move by which `table` goes further
+
+    # Scratch.
+    float* batch_scratch     # BATCH x width for each thread; use `batch_scratch_of`
+    float* row_scratch       # one row for each thread; use `row_scratch_of`
+    double* block_log_norms  # [blocks] for `export_centroids`
 
 
-cdef Status open_state(State* state, const Problem* problem, int k, int n_threads) noexcept nogil:
+cdef void plan_tasks(
+    State* state,  # IN/OUT: sets `n_threads`, `task_rows` and `n_row_tasks`
+    int n_threads,
+) noexcept nogil:
+    """Decide how many threads are worth using, and cut the rows into tasks."""
+    cdef const Problem* problem = state.problem
+    cdef int64_t n_rows = problem.n_rows
+    cdef int64_t n_vectors = state.width // FLOAT_LANES
+    cdef int64_t work = problem.n_entries + CELL_COST * (problem.n_cells + n_rows)
+    state.n_threads = <int>clamp(work * n_vectors // WORK_PER_THREAD, 1, n_threads)
+    state.task_rows = clamp(
+        rows_per_task(n_rows, problem.n_entries + ROW_COST * n_rows),
+        lowest=MIN_TASK_ROWS,
+        highest=n_rows // MIN_ROW_TASKS + MIN_TASK_ROWS,
+    )
+    state.n_row_tasks = ceil_div(n_rows, state.task_rows)
+
+
+cdef inline float* new_table(
+    State* state,  # IN/OUT: its arena owns the table
+    int64_t n_rows,
+) noexcept nogil:
+    """Allocate n_rows x width floats, which are not filled in."""
+    return <float*>allocate(&state.arena, n_rows * state.width, sizeof(float))
+
+
+cdef inline float* new_zero_table(
+    State* state,  # IN/OUT: its arena owns the table
+    int64_t n_rows,
+) noexcept nogil:
+    """Allocate n_rows x width floats, all zero."""
+    return <float*>allocate_zeros(&state.arena, n_rows * state.width, sizeof(float))
+
+
+cdef inline double* new_double_table(
+    State* state,  # IN/OUT: its arena owns the table
+    int64_t n_rows,
+) noexcept nogil:
+    """Allocate n_rows x width doubles, all zero."""
+    return <double*>allocate_zeros(&state.arena, n_rows * state.width, sizeof(double))
+
+
+cdef void allocate_tables(
+    State* state,  # IN/OUT: the caller must test `arena.failed`
+) noexcept nogil:
+    """Allocate the state's arrays, all but `last_table`, which is the schedule's."""
+    cdef const Problem* problem = state.problem
     cdef Arena* arena = &state.arena
-    cdef int width = padded(k, FLOAT_LANES), c
-    cdef int64_t by_subset = <int64_t>problem.n_subsets * width
-    cdef int64_t work = (problem.n_entries + CELL_COST * (problem.n_cells + problem.n_rows))
+    state.scores = new_table(state, problem.n_rows)
+    state.membership = new_zero_table(state, problem.n_rows)
+    state.task_totals = <Totals*>allocate(arena, state.n_row_tasks, sizeof(Totals))
+
+    state.slice_sums = new_table(state, problem.n_slices)
+    state.joint = new_double_table(state, problem.n_subsets)
+    state.cluster_share = new_double_table(state, 1)
+    state.inverse_share = new_zero_table(state, problem.n_subsets)
+    state.exponent = new_zero_table(state, problem.n_subsets)
+    state.feature_prior = new_zero_table(state, 1)
+    state.log_prior = new_zero_table(state, 1)
+    state.side = new_zero_table(state, problem.n_subsets)
+
+    if problem.has_split_subset:
+        state.carried_sums = new_zero_table(state, problem.n_features)
+    state.table = new_table(state, problem.n_features)
+    state.block_shares = new_double_table(state, problem.n_blocks)
+    state.centroid_share = new_double_table(state, 1)
+    state.offset = new_zero_table(state, 1)
+
+    state.bias_correction = new_zero_table(state, problem.n_subsets)
+
+    cdef int64_t row_stride = thread_stride(state.width, sizeof(float))
+    state.batch_scratch = new_table(state, <int64_t>state.n_threads * BATCH)
+    state.row_scratch = <float*>allocate(
+        arena, state.n_threads * row_stride, sizeof(float)
+    )
+    state.block_log_norms = <double*>allocate(arena, problem.n_blocks, sizeof(double))
+
+
+cdef Status open_state(
+    State* state,            # OUT: the caller must free its arena, whatever the status
+    const Problem* problem,  # IN, for as long as the state is used
+    int k,
+    int n_threads,
+) noexcept nogil:
+    """Make the tables for k clusters, with a uniform p*(c) and no memberships yet."""
+    cdef int c
     memset(state, 0, sizeof(State))
     if not 1 <= k <= MAX_CLUSTERS:
         return BAD_ARGUMENT
-    state.problem, state.k, state.width = problem, k, width
-    state.n_threads = <int>clamp(work * (width // FLOAT_LANES) // 25000, 1, n_threads)
-    # Some dozens of tasks at the least, or one thread would often wait out the other's last.
-    state.task_rows = clamp(rows_per_task(problem.n_rows, problem.n_entries + 30 * problem.n_rows), 16,
-                            problem.n_rows // 24 + 16)
-    state.n_row_tasks = ceil_div(problem.n_rows, state.task_rows)
-    state.membership = <float*>allocate_zeros(arena, problem.n_rows * width, sizeof(float))
-    state.scores = <float*>allocate(arena, problem.n_rows * width, sizeof(float))
-    state.table = <float*>allocate(arena, problem.n_features * width, sizeof(float))
-    state.carry = <float*>allocate_zeros(arena, problem.n_features * width * problem.carries, sizeof(float))
-    state.slice_sums = <float*>allocate(arena, problem.n_slices * width, sizeof(float))
-    state.joint = <double*>allocate_zeros(arena, by_subset + 2 * width, sizeof(double))
-    state.inverse = <float*>allocate_zeros(arena, 4 * by_subset + 3 * width, sizeof(float))
-    state.block_sums = <double*>allocate(arena, problem.n_blocks * width, sizeof(double))
-    state.scratch = <float*>allocate(arena, <int64_t>state.n_threads * 2 * BATCH * width, sizeof(float))
-    state.task_totals = <Totals*>allocate(arena, state.n_row_tasks, sizeof(Totals))
-    if arena.failed:
+    state.problem = problem
+    state.k = k
+    state.width = padded(k, FLOAT_LANES)
+    plan_tasks(state, n_threads)
+    allocate_tables(state)
+    if state.arena.failed:
         return NO_MEMORY
-    state.share, state.centroid_share = state.joint + by_subset, state.joint + by_subset + width
-    state.votes, state.tilt = state.inverse + by_subset, state.inverse + 2 * by_subset
-    state.side, state.feature_prior = state.inverse + 3 * by_subset, state.inverse + 4 * by_subset
-    state.offset, state.log_prior = state.feature_prior + width, state.feature_prior + 2 * width
     for c in range(k):
         state.centroid_share[c] = 1.0 / k
-    for c in range(k, width):
-        state.feature_prior[c], state.log_prior[c] = PADDING_IN_TABLE, PADDING_IN_PRIOR
+    for c in range(k, state.width):
+        state.feature_prior[c] = PADDING_IN_TABLE
+        state.log_prior[c] = PADDING_IN_PRIOR
     return OK
 
 
-cdef inline float* scratch_of(const State* state, int thread) noexcept nogil:
-    return state.scratch + <int64_t>thread * 2 * BATCH * state.width
+cdef inline float* batch_scratch_of(
+    const State* state,  # IN
+    int thread,
+) noexcept nogil:
+    """Return a thread's own BATCH x width floats."""
+    return state.batch_scratch + <int64_t>thread * BATCH * state.width
 
 
-cdef inline int64_t rows_in_task(const State* state, int64_t index) noexcept nogil:
+cdef inline float* row_scratch_of(
+    const State* state,  # IN
+    int thread,
+) noexcept nogil:
+    """Return a thread's own `width` floats."""
+    return state.row_scratch + thread * thread_stride(state.width, sizeof(float))
+
+
+cdef inline int64_t rows_in_task(
+    const State* state,  # IN
+    int64_t index,
+) noexcept nogil:
+    """Return how many rows a task has. They start at index * task_rows."""
     return min(state.task_rows, state.problem.n_rows - index * state.task_rows)
 
 
 cdef struct Start:
+    # What the tasks of `start_membership` share.
     State* state
-    const double* given
-    uint64_t seed
+    const double* given  # [input rows x k], or NULL to draw at random
+    uint64_t seed        # the first counter of the random numbers
 
 
-cdef void start_rows(void* job, int64_t index, int thread) noexcept nogil:
+cdef inline float draw_membership(uint64_t counter) noexcept nogil:
+    """Return the cube of a uniform number, which makes a row favour a few clusters."""
+    # SplitMix64's step, 2^64 over the golden ratio, sets consecutive counters apart.
+    cdef float fraction = random_fraction(counter * 0x9E3779B97F4A7C15ULL)
+    return fraction * (fraction * fraction)
+
+
+cdef void start_rows_task(
+    void* job,  # IN/OUT: a Start
+    int64_t index,
+    int thread,
+) noexcept nogil:
+    """Write the first p(c|x) of one task's rows."""
     cdef Start* start = <Start*>job
     cdef const State* state = start.state
-    cdef int64_t first = index * state.task_rows, row
-    cdef int k = state.k, c
+    cdef const Problem* problem = state.problem
+    cdef int64_t first = index * state.task_rows
+    cdef int k = state.k
+    cdef float lowest = <float>exp(LOWEST_LOG)
+    cdef float* membership
+    cdef float value, total
     cdef uint64_t counter
-    cdef float* out
-    cdef float draw, total, lowest = <float>exp(LOWEST_LOG)
+    cdef int64_t row
+    cdef int c
     for row in range(first, first + rows_in_task(state, index)):
-        out, total = state.membership + row * state.width, 0
-        counter = start.seed + <uint64_t>(state.problem.first_rank + row) * k
+        membership = state.membership + row * state.width
+        # A shard draws the same numbers for its rows as the whole matrix would.
+        counter = start.seed + <uint64_t>(problem.first_rank + row) * k
+        total = 0
         for c in range(k):
             if start.given != NULL:
-                draw = <float>start.given[<int64_t>state.problem.input_row[row] * k + c]
+                value = <float>start.given[<int64_t>problem.input_row[row] * k + c]
             else:
-                draw = <float>(scramble((counter + c) * 0x9E3779B97F4A7C15ULL) >> 40) / (1 << 24)
-                draw *= draw * draw
-            out[c] = draw if draw > lowest else lowest
-            total += out[c]
+                value = draw_membership(counter + c)
+            membership[c] = value if value > lowest else lowest
+            total += membership[c]
         for c in range(k):
-            out[c] /= total
+            membership[c] /= total
 
 
-cdef void start_membership(State* state, const double* given, uint64_t seed) noexcept nogil:
-    cdef Start start = Start(state, given, scramble(seed))
-    run_tasks(start_rows, &start, state.n_row_tasks, state.n_threads)
-
-
-cdef inline void write_answer(const Assignment* out, int64_t row, const float* odds, int k) noexcept nogil:
-    """Give the caller one row's label, and its memberships summing to 1 in float64."""
-    cdef double total = 0
-    cdef int c
-    if out.labels != NULL:
-        out.labels[row] = position_of_largest(odds, k)
-    if out.membership != NULL:
-        for c in range(k):
-            total += odds[c]
-        total = 1 / total
-        for c in range(k):
-            out.membership[row * k + c] = odds[c] * total
-
-
-cdef inline void write_prior(const Assignment* out, int64_t row, const double* share, int k) noexcept nogil:
-    if out.labels != NULL:
-        out.labels[row] = position_of_largest(share, k)
-    if out.membership != NULL:
-        memcpy(out.membership + row * k, share, k * sizeof(double))
-
-
-cdef struct Export:
-    const State* state
-    Assignment out
-    Centroids* centroids
-
-
-cdef void export_rows(void* job, int64_t index, int thread) noexcept nogil:
-    cdef Export* export = <Export*>job
-    cdef const State* state = export.state
-    cdef int64_t first = index * state.task_rows, row
-    for row in range(first, first + rows_in_task(state, index)):
-        if state.problem.row_weight[row] > 0:
-            write_answer(&export.out, state.problem.input_row[row], state.membership + row * state.width, state.k)
-
-
-cdef void export_membership(const State* state, double* membership, int32_t* labels) noexcept nogil:
-    cdef const Problem* problem = state.problem
-    cdef Export export = Export(state, Assignment(membership, labels, NULL), NULL)
-    cdef int64_t row, rank = 0
-    run_tasks(export_rows, &export, state.n_row_tasks, state.n_threads)
-    for row in range(problem.n_input_rows):
-        if rank < problem.n_rows and problem.input_row[rank] == row:
-            rank += 1
-            if problem.row_weight[rank - 1] > 0:
-                continue
-        write_prior(&export.out, row, state.share, state.k)
-
-
-cdef void export_features(void* job, int64_t block, int thread) noexcept nogil:
-    cdef Export* export = <Export*>job
-    cdef const State* state = export.state
-    cdef int width = state.width, stride = padded(state.k, STORED_LANES), c
-    cdef float* odds = scratch_of(state, thread)
-    cdef float* saved
-    cdef const float* row
-    cdef int64_t feature
-    cdef double mean = 0
-    for feature in range(state.problem.block_starts[block], state.problem.block_starts[block + 1]):
-        row = state.table + feature * width
-        exponentiate(row, odds, width)
-        odds[0] = f_largest(f_log(f_splat(row_total(odds, width))))
-        mean += <double>state.problem.feature_mass[feature] * odds[0]
-        if export.centroids != NULL:
-            export.centroids.log_norm[feature] = odds[0]
-            saved = export.centroids.table + feature * stride
-            for c from 0 <= c < width by FLOAT_LANES:
-                f_store(saved + c, f_load(row + c))
-            for c in range(state.k, stride):
-                saved[c] = 0
-    state.block_sums[block] = mean
-
-
-cdef double export_centroids(const State* state, Centroids* centroids) noexcept nogil:
-    """Return the mean `log_norm`, which scores leave out."""
-    cdef Export export = Export(state, Assignment(NULL, NULL, NULL), centroids)
-    cdef int64_t block, subset
-    cdef double mean = 0
-    cdef int c
-    run_tasks(export_features, &export, state.problem.n_blocks, state.n_threads)
-    for block in range(state.problem.n_blocks):
-        mean += state.block_sums[block]
-    if centroids != NULL:
-        centroids.beta = state.beta
-        for c in range(state.k):
-            centroids.offset[c], centroids.log_prior[c] = state.offset[c], state.log_prior[c]
-            centroids.share[c] = state.share[c]
-            for subset in range(state.problem.n_subsets if centroids.side != NULL else 0):
-                centroids.side[subset * state.k + c] = state.side[subset * state.width + c]
-    return mean
-
-
-cdef void import_centroids(State* state, const Centroids* centroids) noexcept nogil:
-    cdef int stride = padded(state.k, STORED_LANES), c
-    cdef int64_t feature, subset
-    for feature in range(state.problem.n_features):
-        memcpy(state.table + feature * state.width, centroids.table + feature * stride,
-               state.width * sizeof(float))
-    state.beta, state.has_side = centroids.beta, centroids.side != NULL
-    for c in range(state.k):
-        state.offset[c], state.log_prior[c] = <float>centroids.offset[c], <float>centroids.log_prior[c]
-        state.share[c] = centroids.share[c]
-        for subset in range(state.problem.n_subsets if state.has_side else 0):
-            state.side[subset * state.width + c] = <float>centroids.side[subset * state.k + c]
+cdef void start_membership(
+    State* state,         # IN/OUT: fills `membership`
+    const double* given,  # IN [input rows x k], not yet normalised; or NULL
+    uint64_t seed,
+) noexcept nogil:
+    """Take the first p(c|x) from `given`, or draw it at random."""
+    cdef Start start = Start(state=state, given=given, seed=scramble(seed))
+    run_tasks(start_rows_task, &start, state.n_row_tasks, state.n_threads)

@@ -1,108 +1,164 @@
-# The private structs that both builds share. None depends on the lane width.
-
-from libc.math cimport INFINITY, exp, fabs, isfinite, log, log1p, sqrt
-
-from crosspart._types cimport (
-    BAD_ARGUMENT, BAD_ROW, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, NO_FEATURES, NO_MEMORY, OK, STOPPED,
-    UINT8, UINT16, UINT32, UINT64, Centroids, ClassSums, Likelihood, Matrix, Number, Partition, Preparation,
-    Reading, Result, Scores, Settings, Status, COUNTS, PRESENCE, MEASUREMENTS, JOINT, LOG_POSTERIOR, POSTERIOR,
-    Answer, Event,
-)
+# How the clustering kernels lay out their data. Read this file first.
+#
+# The notation and the step numbers are those of docs/methods.md: x is a row, y a
+# feature, w a subset and c one of the k clusters. A *mass* is a probability before it
+# is divided by `total_mass`. An iteration makes two passes over the matrix:
+#
+#     feature pass (steps 2 to 4)   p(c|x), rows x k  ->  log p*(c|y), features x k
+#     row pass (step 1)             log p*(c|y)       ->  p(c|x)
+#
+# Each is a sparse matrix times a dense table, so a Problem keeps the matrix twice: by
+# row for the row pass, and transposed for the feature pass. The terms:
+#
+#     row      An input row that has entries and weight. The others are left out, so
+#              rows are numbered apart from *input rows*.
+#     feature  A column that was kept. Features are numbered apart from *columns*.
+#     subset   A given group of rows. With soft subsets, a row is in several.
+#     member   A row as one subset has it, with its p(w|x).
+#     slice    A few members of one subset. p(c, w) is added up slice by slice.
+#     panel    Up to PANEL_ROWS members of one subset, transposed. Most subsets are one
+#              panel. When `pooled`, all the rows count as subset 0 here.
+#     cell     One feature's entries in one panel, as a run of (row, weight) pairs.
+#     block    A range of features. One task of the feature pass takes one block's cells
+#              in every panel of a stage, so no two tasks write to the same feature.
+#     stage    Consecutive panels with at most PANEL_ROWS members in all. The threads
+#              finish a stage before they start the next, so the part of p(c|x) that
+#              they read stays in cache.
+#
+#                               block 0    block 1    block 2
+#                             +----------+----------+----------+
+#       subset 0    panel 0   |  cells   |  cells   |  cells   |   stage 0
+#                             +----------+----------+----------+
+#                   panel 1   |  cells   |  cells   |  cells   |   stage 1
+#                             +----------+----------+----------+
+#       subset 1    panel 2   |  cells   |  cells   |  cells   | \
+#                             +----------+----------+----------+   stage 2
+#       subset 2    panel 3   |  cells   |  cells   |  cells   | /
+#                             +----------+----------+----------+
+#
+# prepare.pxi makes a Problem, which no fit changes; state.pxi has the tables of one
+# fit; fit.pxi has the loop. The baseline and AVX2 builds hand these structs to each
+# other, so none of them may depend on the number of lanes.
+#
+# Needs: common/platform.pxi, common/runs.pxi
+# Provides: MAX_CLUSTERS, STORED_LANES, CELL_COST, TINY, HIGHEST_BETA, CellCounts,
+#     Panel, Problem, Vocabulary, Assignment, Totals, Remote
 
 cdef enum:
-    STORED_LANES = 8          # saved tables are padded for the widest build
-    MAX_CLUSTERS = 4096
-    MAX_COLUMNS = 1 << 26
-    MAX_ROWS = 1 << 28
+    MAX_CLUSTERS = 4096  # the search for redundant clusters needs a k x k table
+    STORED_LANES = 8     # the caller's tables are padded for the widest build
+    CELL_COST = 12       # a cell takes about as long as this many entries; empirical
+
+# The floor under divisors and the arguments of logarithms. It is small enough to stand
+# for zero, and both it and its inverse are normal float32 numbers.
+cdef double TINY = 1e-30
+# Keeps beta * score within float32.
+cdef double HIGHEST_BETA = 1e20
 
 
-cdef struct Runs:
-    # Run i is the (id, weight) pairs from starts[i] up to ends[i].
-    int64_t* starts
-    int64_t* ends
-    int32_t* ids
-    float* weights
+cdef struct CellCounts:
+    # A panel's cells before the features are chosen: one for each column that occurs.
+    Arena arena  # owns the arrays, unless they are borrowed from the caller
+    int64_t n_cells
+    const int32_t* column  # [n_cells]
+    const int32_t* length  # [n_cells] how many entries the cell has
+    const float* presence  # [n_cells] as in Panel
+    const float* mass  # [n_cells] as in Panel; NULL if it will come from the entries
 
 
 cdef struct Panel:
-    # Some rows of one subset, few enough for their memberships to stay in cache, stored by feature.
-    # A cell is one feature's entries in the panel.
-    Arena arena
+    # Some members of one subset, stored by feature.
+    Arena arena  # owns the arrays; each panel has one so that tasks can allocate
     int32_t subset
-    int64_t first_member
+    int64_t first_member  # its place among the members of all the subsets
     int64_t n_members
-    bint whole            # the subset has no other panel
-    bint ends_stage       # threads finish the panels up to this one before they go on
+    bint is_whole_subset  # the subset has no other panel
+    bint ends_stage  # it is the last panel of its stage
+    CellCounts counts  # valid only until `order_cells` has set the fields below
+
+    # The cells, sorted by block and then by length.
     int64_t n_cells
-    int64_t first_cell    # among the cells of all panels
-    Runs cells
-    int64_t* block_starts
-    int32_t* feature
-    int32_t* length
-    float* presence       # rows that have the feature
-    float* mass           # p(y, w), unnormalised
-    float* gain           # (1 - lambda) / mass
-    float* shrink         # lambda; negative when a later panel of the subset has this feature too
-    float* share          # p(w|y)
+    int64_t first_cell  # its place among the cells of all the panels
+    int64_t* block_starts  # [blocks + 1] the first cell of each block
+    Runs cells  # [n_cells] rows, weighted p(x) p(w|x) p(y|x)
+    int32_t* feature  # [n_cells]
+    float* presence  # [n_cells] the rows that have the feature, each counting p(w|x)
+    float* mass  # [n_cells] the sum of the cell's weights: its part of p(y, w)
+
+    # Constants of step 3, which smoothing.pxi explains. They are for the whole subset.
+    float* shrinkage  # [n_cells] lambda; negative if a later panel has the feature too
+    float* gain  # [n_cells] (1 - lambda) / the mass of p(y, w)
+    float* subset_share  # [n_cells] p(w|y)
 
 
 cdef struct Problem:
-    Arena arena
-    int64_t n_input_rows
+    # A matrix that is ready to be clustered.
+    Arena arena   # owns every array but those of the panels
+    bint log_idf  # counts are weighted log(1 + count) * idf
+    bint pooled   # the centroids ignore the subsets, as in the information bottleneck
+
+    # Columns and features.
     int64_t n_columns
-    int64_t n_rows        # those with entries and weight
-    int64_t n_features    # the columns kept
-    int64_t n_entries
-    int64_t n_cells
-    int64_t first_rank    # rows before these, when the matrix is one block of several
+    int64_t n_features
+    int32_t* feature_of   # [n_columns] the column's feature, or -1 if it was dropped
+    float* column_weight  # [n_columns] its idf, or 1; 0 if it was dropped
+    float* feature_mass   # [n_features] p(y), which does sum to 1
+
+    # The matrix by row.
+    int64_t n_input_rows
+    int64_t n_rows
+    int64_t first_rank  # in a shard, how many rows the earlier shards have
+    int32_t* input_row  # [n_rows] each row's number in the input, ascending
+    float* row_weight   # [n_rows] the mass of p(x); 0 if the row kept no feature
+    Runs rows           # [n_rows] features, weighted p(y|x)
+    Runs subsets        # [n_rows] subsets, weighted p(w|x)
+
+    # The rows by subset.
     int32_t n_subsets
-    bint log_idf
-    bint pooled
-    int32_t* input_row
-    float* row_weight     # p(x), unnormalised; 0 for a row that kept no feature
-    Runs rows             # p(y|x)
-    Runs subsets          # p(w|x)
+    double* subset_mass    # [n_subsets] the mass of p(w)
+    double total_mass      # their sum
     int64_t n_slices
-    Runs slices           # the rows of each subset, weighted p(x) p(w|x), in short runs
-    int32_t* slice_subset
-    double* subset_mass
-    double total_mass
-    int32_t* feature_of   # for each column; -1 when dropped
-    float* column_weight
-    float* feature_mass   # p(y)
+    Runs slices            # [n_slices] rows, weighted p(x) p(w|x)
+    int32_t* slice_subset  # [n_slices] the subset of each slice
+
+    # The matrix by subset and feature.
     int64_t n_panels
-    Panel* panels
-    bint carries          # some subset has several panels
+    Panel* panels          # [n_panels] in order of subset
+    bint has_split_subset  # some subset has several panels
+    int64_t n_cells        # in all the panels
+    int64_t n_entries      # in all the cells
     int64_t n_blocks
-    int64_t* block_starts  # features, in ranges of about equal work
+    int64_t* block_starts  # [n_blocks + 1] the first feature of each block
 
 
 cdef struct Vocabulary:
-    # How a fitted model turns a row of counts into p(y|x).
-    bint log_counts
-    const int32_t* feature_of
-    const float* column_weight
-    const float* feature_mass
+    # How a row of counts becomes p(y|x). A fitted model keeps this much of a Problem.
+    bint log_counts             # take log(1 + count)
+    const int32_t* feature_of   # [columns] as in Problem
+    const float* column_weight  # [columns] as in Problem
+    const float* feature_mass   # [features] as in Problem
 
 
 cdef struct Assignment:
-    # Outputs for rows scored against centroids. Any may be NULL.
-    double* membership
-    int32_t* labels
-    double* divergence
+    # The caller's arrays for rows that are scored against centroids. Any may be NULL.
+    double* membership  # [input rows x k] p(c|x)
+    int32_t* labels     # [input rows] the most probable cluster
+    double* divergence  # [input rows x k] KL[p(y|x) || p*(y|c)]
 
 
 cdef struct Totals:
-    # What an assignment pass adds up over rows, each weighted by p(x).
-    double change
-    double peak
-    double score
+    # What the row pass adds up over the rows, each weighted by the mass of p(x).
+    double change  # how much of p(c|x) moved to other clusters
+    double peak    # the largest p(c|x)
+    double score   # the row's scores, averaged under p(c|x)
 
 
 cdef struct Remote:
-    # Shards elsewhere. `exchange` has them do step 1 with the exported centroids and refill the two tables;
-    # a true result stops the fit.
+    # The shards of a matrix that is held elsewhere; see shards.pxi.
+    #
+    # `exchange` has them do step 1 with the exported centroids and this beta. It then
+    # refills `sums` and `joint` and writes the totals. A true result stops the fit.
     bint (*exchange)(void* peer, double beta, Totals* totals) noexcept nogil
-    void* peer
-    const float* sums     # cells x clusters
-    const double* joint   # subsets x clusters
+    void* peer           # handed to `exchange`
+    const float* sums    # [cells x k] each cell's entries times p(c|x), summed
+    const double* joint  # [subsets x k] the mass of p(c, w)

@@ -7,8 +7,10 @@
 # Needs: nothing
 # Provides: OPENMP_VERSION, CROSSPART_BOUNDSCHECK, CACHE_LINE, openmp_max_threads,
 #     aligned_new, aligned_delete, lowest_bit, prefetch, cpu_has_avx2, Task, run_tasks,
-#     Arena, new_arena, allocate, allocate_zeros, free_arena, ceil_div, clamp, scramble
+#     Arena, new_arena, allocate, allocate_zeros, free_arena, ceil_div, clamp,
+#     thread_stride, scramble, random_fraction
 
+# Every included file may use these names without listing a need.
 from cython.parallel cimport prange, threadid
 from libc.stdint cimport (
     int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
@@ -61,7 +63,7 @@ cdef struct Arena:
     # Each array has a block of its own, so that a sanitizer sees where it ends. The
     # block's first cache line holds a link to the block that was allocated before it.
     void* newest  # the last block, or NULL
-    bint failed  # some allocation returned NULL
+    bint failed   # some allocation returned NULL
 
 
 cdef inline Arena new_arena() noexcept nogil:
@@ -122,6 +124,15 @@ cdef inline int64_t clamp(
     return max(lowest, min(value, highest))
 
 
+cdef inline int64_t thread_stride(int64_t count, int64_t size) noexcept nogil:
+    """Return how many items to set aside for each thread that needs `count` of them.
+
+    The threads' parts are a cache line apart, so that their writes do not collide.
+    """
+    cdef int64_t per_line = CACHE_LINE // size
+    return (ceil_div(count, per_line) + 1) * per_line
+
+
 cdef inline uint64_t scramble(uint64_t x) noexcept nogil:
     """Spread the bits of x, with the output function of the SplitMix64 generator.
 
@@ -130,3 +141,8 @@ cdef inline uint64_t scramble(uint64_t x) noexcept nogil:
     x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9ULL
     x = (x ^ (x >> 27)) * 0x94D049BB133111EBULL
     return x ^ (x >> 31)
+
+
+cdef inline float random_fraction(uint64_t counter) noexcept nogil:
+    """Return a number in [0, 1), made of the 24 random bits that a float can hold."""
+    return <float>(scramble(counter) >> 40) / (1 << 24)
