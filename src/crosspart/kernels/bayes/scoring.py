@@ -92,7 +92,7 @@ def class_scores(
             log_prior,
             _as_exposures(exposure, n_rows),
             start,
-            "joint" if wants_labels else answer,
+            "joint" if answer == "labels" else answer,
             None if wants_labels else out,
             out if wants_labels else None,
             thread_count(n_threads),
