@@ -15,7 +15,7 @@ from crosspart._utils.saving import Saved
 from crosspart._utils.sklearn_bases import ClassifierMixin
 from crosspart._utils.types import Array, Fields, Floats, LabelsLike, MatrixLike
 from crosspart.kernels.bayes import Answer
-from crosspart.naive_bayes.classes import PriorRule, read_classes  # noqa: F401
+from crosspart.naive_bayes.classes import PriorRule
 from crosspart.naive_bayes.distributed import check_blocks, fit_blocks, is_dask_array
 from crosspart.naive_bayes.model import BayesModel, Events
 from crosspart.naive_bayes.rows import NO_METADATA, RowMetadata, Table

@@ -1,6 +1,5 @@
 """The naive Bayes kernels: counting rows by class, and scoring rows against classes."""
 
-from crosspart._utils.types import Floats  # noqa: F401 - until authorship takes it from there
 from crosspart.kernels.bayes.counting import (
     check_rows,
     check_table_size,
