@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -75,7 +75,8 @@ def _named_kinds(kinds: KindMapping, X: Table) -> dict[int, str]:
     return named
 
 
-def _column_kind_pairs(kinds: Mapping) -> Iterable[tuple[Hashable, str]]:
+def _column_kind_pairs(kinds: Mapping[Any, Iterable[Hashable]]) -> Iterable[tuple[Hashable, str]]:
+    """Read each entry as column to kind, or as kind to columns."""
     for key, value in kinds.items():
         if isinstance(value, str):
             yield key, value

@@ -73,26 +73,26 @@ class EventModel:
 
     def start(self, n_classes: int, n_features: int) -> None:
         """Set the statistics to those of no rows."""
-        self._set_class_weights(np.zeros(n_classes))
+        self.set_class_weights(np.zeros(n_classes))
 
     def continue_from(self, earlier: Self) -> None:
         """Take over the statistics of an event model whose settings may differ."""
-        self._set_class_weights(earlier.class_weights)
+        self.set_class_weights(earlier.class_weights)
 
     def add(self, batch: Batch) -> None:
         """Add a batch of rows to the statistics."""
-        self._set_class_weights(self.class_weights + batch.class_weights)
+        self.set_class_weights(self.class_weights + batch.class_weights)
 
     def widen(self, places: Codes, n_classes: int) -> None:
         """Make room for new classes. `places` has the new index of each present one."""
-        self._set_class_weights(spread_rows(self.class_weights, places, n_classes))
+        self.set_class_weights(spread_rows(self.class_weights, places, n_classes))
 
     def merge(self, other: Self) -> None:
         """Add the statistics of an event model that has the same classes and columns."""
-        self._set_class_weights(self.class_weights + other.class_weights)
+        self.set_class_weights(self.class_weights + other.class_weights)
 
-    def _set_class_weights(self, class_weights: Floats) -> None:
-        """Every change of the statistics comes through here, so no derived table goes stale."""
+    def set_class_weights(self, class_weights: Floats) -> None:
+        """Set the weights and drop the derived tables. Each change of the statistics ends here."""
         self.class_weights = class_weights
         self._derived = DerivedTables()
 

@@ -151,4 +151,4 @@ class Categorical(Counted):
         events.indicator_of = {
             pair: indicator for indicator, pair in enumerate(pairs, start=events._n_features)
         }
-        return events._restore_counts(fields, class_weights)
+        return events.restore_counts(fields, class_weights)

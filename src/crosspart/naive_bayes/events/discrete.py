@@ -106,9 +106,10 @@ class Counted(Discrete):
         """Include the counts."""
         return super().to_fields() | {"counts": self.counts}
 
-    def _restore_counts(self, fields: Fields, class_weights: Floats) -> Self:
+    def restore_counts(self, fields: Fields, class_weights: Floats) -> Self:
+        """Take the saved counts, as the last step of a subclass's `from_fields`."""
         self.counts = fields["counts"]
-        self._set_class_weights(class_weights)
+        self.set_class_weights(class_weights)
         return self
 
 
@@ -135,7 +136,7 @@ class Multinomial(Counted):
     def from_fields(cls, fields: Fields, class_weights: Floats) -> Self:
         """Rebuild what `to_fields` described."""
         events = cls(alpha=fields["alpha"], columns=fields["columns"])
-        return events._restore_counts(fields, class_weights)
+        return events.restore_counts(fields, class_weights)
 
 
 class Bernoulli(Counted):
@@ -195,4 +196,4 @@ class Bernoulli(Counted):
         events = cls(
             alpha=fields["alpha"], threshold=fields["threshold"], columns=fields["columns"]
         )
-        return events._restore_counts(fields, class_weights)
+        return events.restore_counts(fields, class_weights)

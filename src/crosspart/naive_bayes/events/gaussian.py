@@ -131,5 +131,5 @@ class Gaussian(EventModel):
         events = cls(var_smoothing=fields["var_smoothing"], columns=fields["columns"])
         events.means = fields["means"]
         events.squared_deviations = fields["squared_deviations"]
-        events._set_class_weights(class_weights)
+        events.set_class_weights(class_weights)
         return events

@@ -185,7 +185,7 @@ class Geometric(Discrete):
                 strict=True,
             )
         }
-        events._set_class_weights(class_weights)
+        events.set_class_weights(class_weights)
         return events
 
 

@@ -152,4 +152,4 @@ class Poisson(Counted):
         )
         events.class_exposures = fields["class_exposures"]
         events.needs_exposure = fields["needs_exposure"]
-        return events._restore_counts(fields, class_weights)
+        return events.restore_counts(fields, class_weights)
