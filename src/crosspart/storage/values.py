@@ -44,9 +44,10 @@ def encode(value: object, arrays: list[Array], name: str) -> Json:
     if sparse.issparse(value):
         matrix = sparse.csr_array(value)
         return {"$csr": encode_each([matrix.data, matrix.indices, matrix.indptr, matrix.shape])}
-    is_number_type = isinstance(value, type) and issubclass(value, np.generic | int | float)
-    if is_number_type or isinstance(value, np.dtype):
-        return {"$dtype": np.dtype(value).name}  # type: ignore[call-overload]
+    if isinstance(value, np.dtype):
+        return {"$dtype": value.name}
+    if isinstance(value, type) and issubclass(value, np.generic | int | float):
+        return {"$type": np.dtype(value).name}
     if hasattr(value, "__array__"):
         array = np.asarray(value)
         if array.dtype.kind in "OT":  # NumPy could only pickle these
@@ -91,4 +92,6 @@ def decode_tagged(tag: str, body: Any, read_array: ArrayReader) -> object:
             return float(body)
         case "$dtype":
             return np.dtype(body)
+        case "$type":
+            return np.dtype(body).type
     return _CONTAINERS[tag](body)
