@@ -53,9 +53,10 @@ def cluster(
     cdef Partition partition = Partition(
         n_subsets=max(subsets) + 1, subsets=&subsets[0], offsets=NULL, shares=NULL
     )
+    cdef int32_t* out = &labels[0]
     cdef Status status
     with nogil:
-        status = label_rows(&matrix, &partition, k, &labels[0])
+        status = label_rows(&matrix, &partition, k, out)
     if status != OK:
         raise ValueError(f"crosspart returned status {<int>status}")
 

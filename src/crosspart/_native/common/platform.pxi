@@ -56,19 +56,41 @@ cdef void run_tasks(
         task(job, index, threadid())
 
 
+cdef enum:
+    # Small arrays are cut from a shared block, a *slab*, because a call to the system's
+    # allocator for each would show in the time of a small fit. A slab is a multiple of
+    # the array that opens it, so an arena of a few tiny arrays stays tiny. Higher
+    # numbers save more calls and leave more memory unused; both are empirical.
+    SMALL_ARRAY = 512  # bytes
+    ARRAYS_PER_SLAB = 4
+
+
 cdef struct Arena:
     # Arrays that are freed together. Allocate several, and then test `failed` once.
     # A struct of zeros is an empty arena. Only one thread may use an arena at a time.
-    #
-    # Each array has a block of its own, so that a sanitizer sees where it ends. The
-    # block's first cache line holds a link to the block that was allocated before it.
-    void* newest  # the last block, or NULL
+    void* newest  # the last block, or NULL; each starts with a link to the one before
+    char* unused  # the rest of the current slab
+    size_t room   # how many bytes that is
     bint failed   # some allocation returned NULL
 
 
 cdef inline Arena new_arena() noexcept nogil:
     """Return an arena that holds nothing."""
-    return Arena(newest=NULL, failed=False)
+    return Arena(newest=NULL, unused=NULL, room=0, failed=False)
+
+
+cdef char* add_block(
+    Arena* arena,  # IN/OUT
+    size_t n_bytes,
+) noexcept nogil:
+    """Get memory from the system, and link it to the arena. NULL if that fails."""
+    cdef char* block = <char*>aligned_new(CACHE_LINE + n_bytes)
+    if block == NULL:
+        arena.failed = True
+        return NULL
+    (<void**>block)[0] = arena.newest
+    arena.newest = block
+    return block + CACHE_LINE
 
 
 cdef void* allocate(
@@ -76,17 +98,25 @@ cdef void* allocate(
     int64_t count,
     size_t size,
 ) noexcept nogil:
-    """Return room for `count` items of `size` bytes, starting at a cache line.
+    """Return room for `count` items of `size` bytes, on cache lines of their own.
 
     If memory is short, set `arena.failed` and return NULL.
     """
-    cdef char* block = <char*>aligned_new(CACHE_LINE + count * size)
-    if block == NULL:
-        arena.failed = True
-        return NULL
-    (<void**>block)[0] = arena.newest
-    arena.newest = block
-    return block + CACHE_LINE
+    cdef size_t n_bytes = count * size
+    # A checked build gives every array a block, so that a sanitizer sees where it ends.
+    if CROSSPART_BOUNDSCHECK or n_bytes > SMALL_ARRAY:
+        return add_block(arena, n_bytes)
+
+    cdef char* array = arena.unused
+    n_bytes = max(ceil_div(n_bytes, CACHE_LINE), 1) * CACHE_LINE
+    if n_bytes > arena.room:
+        array = add_block(arena, ARRAYS_PER_SLAB * n_bytes)
+        if array == NULL:
+            return NULL
+        arena.room = ARRAYS_PER_SLAB * n_bytes
+    arena.unused = array + n_bytes
+    arena.room -= n_bytes
+    return array
 
 
 cdef void* allocate_zeros(
@@ -110,6 +140,7 @@ cdef void free_arena(
         block = arena.newest
         arena.newest = (<void**>block)[0]
         aligned_delete(block)
+    arena.room = 0
 
 
 cdef inline int64_t ceil_div(int64_t a, int64_t b) noexcept nogil:
