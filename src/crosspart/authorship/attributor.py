@@ -25,6 +25,8 @@ class Attributor(ClassifierMixin, TextEstimator):
     works. The fit then holds works out, to learn how far its scores can be trusted. So give each
     author two or more works if you can.
 
+    `predict` always names one of the authors. `attribute` gives a verdict, which may decline to.
+
     Parameters
     ----------
     model : {"default", "simple", "multinomial", "bernoulli", "poisson"}, default="default"
@@ -182,7 +184,9 @@ class Attributor(ClassifierMixin, TextEstimator):
         Returns
         -------
         Verdict or list of Verdict
-            One verdict for a string, and otherwise a list.
+            One verdict for a string, and otherwise a list. Its `outcome` is "attributed",
+            "undecided", "none of these" or "too little text", and its `author` is None unless the
+            first. `crosspart.authorship.Verdict` describes the rest.
         """
         model = self._current_model()
         if isinstance(texts, str):

@@ -4,6 +4,8 @@ The probabilities come from temperature scaling: a softmax of the scores times a
 temperature*, mixed with a little of the uniform distribution. An *outsider* is a text that is less
 like its best candidate than nearly all held-out passages were like theirs. Both depend on the
 length of the text, so both are learnt at several lengths and interpolated.
+
+A text's *oov rate* is the share of its words that are out of vocabulary: the known texts lack them.
 """
 
 from collections.abc import Sequence

@@ -125,9 +125,8 @@ class BlockStatistics:
         n_groups = len(group_means)
 
         within_squares = self._squares(held_out) - group_chunks.astype(np.float32) @ group_means**2
-        within = np.maximum(
-            within_squares / max(n_chunks - n_groups, 1), 0
-        )  # rounding may go below
+        # Rounding may have taken the difference below zero.
+        within = np.maximum(within_squares / max(n_chunks - n_groups, 1), 0)
         between_squares = ((group_means - author_means[group_author]) ** 2).sum(axis=0)
         between = between_squares / max(n_groups - labels.n_authors, 1)
         variance = within + BETWEEN_WORKS_WEIGHT * between + self._floor(author_means, n_chunks)

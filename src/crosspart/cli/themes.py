@@ -62,7 +62,7 @@ def themes(
     encoding: str | None,
     seed: int,
     threads: int | None,
-    **settings: Any,
+    **settings: Any,  # the other options, which go to `find_themes` under the same names
 ) -> None:
     """Find the themes that cut across the sub-corpora of CORPUS.
 

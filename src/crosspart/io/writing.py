@@ -19,9 +19,8 @@ from numpy.typing import NDArray
 
 from crosspart._utils.types import Floats, PathLike
 
-Writer: TypeAlias = Callable[
-    [Path], object
-]  # it writes one whole file at the path that it is given
+# Writes one whole file at the path that it is given.
+Writer: TypeAlias = Callable[[Path], object]
 
 # A spreadsheet would run a cell that begins like this as a formula.
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")

@@ -703,6 +703,8 @@ class MixedNB(NaiveBayes[EventModel]):
     columns hold counts that together form one distribution, as in `MultinomialNB`. A "categorical"
     column holds labels of any type, and one unseen in training is treated as a count of zero.
 
+    No value may be missing, in a column of any kind: None and NaN are refused.
+
     Parameters
     ----------
     kinds : str, sequence of str or mapping, default=None
@@ -710,7 +712,7 @@ class MixedNB(NaiveBayes[EventModel]):
         its kind; or a mapping from a kind to a list of its columns.
     default : {"gaussian", "bernoulli", "categorical", "multinomial", "poisson"}, default="gaussian"
         The kind of the columns that `kinds` leaves out, except that a DataFrame's text and category
-        columns are categorical.
+        columns are categorical. In a list or an array, text columns must be named in `kinds`.
     alpha : float, default=1.0
         What is added to the counts of the Bernoulli, categorical and multinomial columns.
     var_smoothing : float, default=1e-9

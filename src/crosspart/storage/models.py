@@ -124,7 +124,8 @@ def save(model: object, path: File, *, as_base: bool = False) -> None:
     Raises
     ------
     TypeError
-        If the model is not one of crosspart's, or is of a subclass and `as_base` is False.
+        If the model is not one of crosspart's, or is of a subclass and `as_base` is False. The
+        same goes for each step of a Pipeline, so pickle one that has scikit-learn's own steps.
     ValueError
         If it is not fitted, or a parameter is a function.
 
@@ -134,6 +135,16 @@ def save(model: object, path: File, *, as_base: bool = False) -> None:
     >>> from crosspart.naive_bayes import MultinomialNB
     >>> model = MultinomialNB().fit([[3, 0], [0, 3]], ["left", "right"])
     >>> save(model, "model.crosspart")
+
+    A Pipeline is saved whole:
+
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from crosspart import load
+    >>> from crosspart.text import TextVectorizer
+    >>> pipeline = make_pipeline(TextVectorizer(), MultinomialNB())
+    >>> save(pipeline.fit(["cat dog", "sun moon"], ["pets", "sky"]), "pipeline.crosspart")
+    >>> load("pipeline.crosspart").predict(["the moon"]).tolist()
+    ['sky']
     """
     write_saved(_to_saved(model, as_base), path)
 

@@ -73,10 +73,11 @@ def _spell_given_terms(
     return [list(dict.fromkeys(filter(None, spellings))) for spellings in spelled]
 
 
-def _has_own_company(contexts: sparse.csr_array, usable: Mask, source_counts: Indices) -> Mask:
-    """Apply the last test for a function word, which keeps any company.
+def _has_specific_context(contexts: sparse.csr_array, usable: Mask, source_counts: Indices) -> Mask:
+    """Mark the usable terms whose context words differ enough from those of the whole source.
 
-    In text without grammar, such as lists of tags, it is the only test that works.
+    This is the last test for function words, which occur beside any word. In text without grammar,
+    such as lists of tags, it is the only test that works.
     """
     distance = specificity(contexts, source_counts.astype(np.float64))
     if distance.max() <= 0:
@@ -121,9 +122,8 @@ def term_elements(
         usable = np.diff(contexts.counts.indptr) > 0
         if terms is None and usable.any():
             source_counts = usage.counts[[source]].toarray()[0, features.ranks]
-            kept = np.flatnonzero(_has_own_company(contexts.counts, usable, source_counts))[
-                :n_terms
-            ]
+            is_specific = _has_specific_context(contexts.counts, usable, source_counts)
+            kept = np.flatnonzero(is_specific)[:n_terms]
         else:
             kept = np.flatnonzero(usable)
         if not len(kept) and terms is None:

@@ -1,7 +1,8 @@
 """Choosing each source's key terms: its distinctive ones, and the central ones that it shares.
 
-A word is named by its rank in `Usage`, commonest first. The constants are empirical: they were set
-by reading the terms that they give.
+A word is named by its rank in `Usage`, commonest first. `Usage` also defines the scores
+*nounness* and *breadth*. The constants are empirical: they were set by reading the terms that they
+give.
 """
 
 from typing import NamedTuple
@@ -25,7 +26,7 @@ _CENTRAL_PHRASE_BONUS = 3  # phrases are far rarer than words, and few recur acr
 _USES_DIVISOR = 50
 _LEAST_USES_RANGE = (3, 12)
 
-_LEAST_PHRASE_USES = 3  # in one source
+_LEAST_PHRASE_USES = 3  # in one source, to be a candidate at all; `_find_phrases` needs 2 or more
 _LEAST_COHESION = 0.08  # the share of its rarer word's uses that a phrase must have
 _LEAST_TIMES_CHANCE = 10  # how much more often than independent words would meet
 _N_LINKING_WORDS = 3  # only the very commonest words, such as "of", may stand inside a phrase

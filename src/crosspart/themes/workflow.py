@@ -69,7 +69,8 @@ def find_themes(
     terms : list of str, mapping or None, default=None
         Your own terms in place of the key terms: one list, or a list for each source.
     n_terms : int, default=200
-        The most key terms from each source.
+        The most key terms from each source. There may be fewer, since a key term needs enough uses
+        in its source: from 3 in a short one to 12 in a long one.
     names : bool, default=True
         Whether the capitalised names of people and places may be key terms.
     window : int, default=5
@@ -167,6 +168,8 @@ def find_themes(
             f"{len(clustering.empty_rows)} {of} have no shared words, so their theme is a guess: "
             f"{shown}"
         )
+    # These are saved with the themes, and shown in the report and the JSON. `Themes` reads some of
+    # them again, to treat new terms and texts alike.
     settings = {
         "n_themes": n_themes,
         "of": of,

@@ -1,5 +1,14 @@
 # Naive Bayes: reading a row as the events that a model counts or scores.
 #
+# Counting and scoring both get their rows from `read_events`. Scoring has shortcuts
+# past it for plain COUNTS: `add_likelihoods_together` in score.pxi, which goes by
+# `needs_of`, and `_suits_blas` in kernels/bayes/scoring.py.
+#
+# A new `Event` goes last in the enum of _types.pxd, as other packages are compiled with
+# its numbers. Name it also in the cimport of kernels.pxi, in `EVENTS` of
+# bindings/python_bayes.pxi, in _core.pyi and in kernels/bayes/reading.py. If it refuses
+# negative values, tell `explain_bad_row` there.
+#
 # Needs: common/rows.pxi
 # Provides: reading_matches, needs_of, read_events
 
@@ -18,8 +27,8 @@ cdef inline int needs_of(
     # Plain counts enter linearly, so their order and repeats do not matter.
     if reading.event == COUNTS and reading.feature_of == NULL:
         return ANY_ORDER
-    # Counts in some columns may lie beside signed values in others, so their signs are
-    # left for `read_events` to check.
+    # Any other reading has the repeats of a column summed first. Counts in some columns
+    # may lie beside signed values in others, so `read_events` checks their signs.
     return ORDERED | NEGATIVE_OK
 
 
@@ -75,7 +84,7 @@ cdef int64_t read_events(
     Reader* reader,  # IN/OUT: `columns` gets the features, and `values` their values
     const Reading* reading,  # IN
     int64_t row,
-    bint skip_zeros,
+    bint skip_zeros,  # only for an event in which a zero adds nothing
 ) noexcept nogil:
     """Read a row as `reading` says, and return how many entries it has."""
     reader.needs = needs_of(reading)

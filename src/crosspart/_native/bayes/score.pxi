@@ -1,7 +1,8 @@
 # Naive Bayes: a row's log-likelihood under every class, and what follows from it.
 #
 # Rows are scored a batch at a time, so no rows x classes table is made unless the
-# caller asks for one. `Likelihood` in _types.pxd gives the formula.
+# caller asks for one. `Likelihood` in _types.pxd gives the formula. The features that
+# it calls *stiff* are called *centred* here, after the way that they are scored.
 #
 # Needs: common/platform.pxi, common/lanes.pxi, common/runs.pxi, common/rows.pxi,
 #     bayes/events.pxi

@@ -36,7 +36,8 @@ class Likelihood:
     Parameters
     ----------
     weights : ndarray of shape (n_classes, n_features)
-        What each unit of a feature adds, such as its log-probability.
+        What each unit of a feature adds, such as its log-probability. For "measurements", each
+        feature has two columns in turn: for its value, and for its square.
     bias : float or ndarray of shape (n_classes,), default=0.0
         What every row gets.
     rate : ndarray of shape (n_classes,), default=None

@@ -1,4 +1,8 @@
-"""How the naive Bayes kernels read a matrix, and what they say when they cannot."""
+"""How the naive Bayes kernels read a matrix, and what they say when they cannot.
+
+An `Event` is what one value stands for. The *event models* of `crosspart.naive_bayes.events` are
+the laws built on them. _native/bayes/events.pxi does the reading, and says how to add an event.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,6 +20,8 @@ Event: TypeAlias = Literal["counts", "presence", "measurements"]
 @dataclass(frozen=True)
 class Reading:
     """Which columns of a matrix are features, and what their values mean.
+
+    Give the same reading to `class_counts`, for counting, and to `Likelihood`, for scoring.
 
     Parameters
     ----------
