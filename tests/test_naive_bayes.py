@@ -13,6 +13,7 @@ from scipy import sparse, stats
 from scipy.special import softmax
 from sklearn.base import clone
 
+from crosspart import kernels
 from crosspart import naive_bayes as nb
 from crosspart.naive_bayes.events import Bernoulli, Gaussian, Geometric, Multinomial, Poisson
 from crosspart.naive_bayes.kinds import event_models_for
@@ -373,3 +374,18 @@ def test_a_dask_array_can_be_one_batch_of_many():
     assert_allclose(model.rate_, nb.PoissonNB().fit(X, y, exposure=exposure).rate_)
     with pytest.raises(ValueError, match="exposure"):
         model.partial_fit(blocks, y[50:])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("event", ["counts", "presence"])
+def test_the_kernels_against_matrix_products(build, form, event):
+    X, y, weights = case()
+    reading = kernels.Reading(event, 1, np.array([2, -1, 0, -1, 1, -1], np.int32))
+    read = X[:, [2, 4, 0]] if event == "counts" else X[:, [2, 4, 0]] > 1
+    counts = kernels.class_counts(form(X), y, 3, reading=reading, sample_weight=weights)
+    assert_allclose(counts, (np.eye(3)[y] * weights[:, None]).T @ read)
+    table, log_prior = np.log(counts), np.log([0.2, 0.3, 0.5])
+    scores = kernels.class_scores(form(X), [kernels.Likelihood(table, reading=reading)], log_prior)
+    assert_allclose(scores, read @ table.T + log_prior)
+    with pytest.raises(ValueError, match="event must be one of"):
+        kernels.Reading("logs")

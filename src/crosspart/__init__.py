@@ -4,7 +4,7 @@ import pkgutil
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 # The names are in __init__.pyi. Each loads on first use, so that only a program that touches an
 # estimator waits for scikit-learn.

@@ -42,9 +42,15 @@ def as_matrix(X: Any) -> MatrixView:
     index_type = X.indices.dtype
     if index_type != X.indptr.dtype or index_type not in _INDEX_TYPES:
         index_type = np.int64
-    columns = np.ascontiguousarray(X.indices, index_type)
-    offsets = np.ascontiguousarray(X.indptr, index_type)
+    columns = as_aligned(X.indices, index_type)
+    offsets = as_aligned(X.indptr, index_type)
     return MatrixView(X.shape, _TYPE_CODES[values.dtype], values, columns, offsets)
+
+
+def as_aligned(array: Array, dtype: DTypeLike) -> Array:
+    """Lay an array out as the kernels read it. One that came over a network may be unaligned."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.aligned else array.copy()
 
 
 def _as_dense(X: ArrayLike) -> Array:

@@ -19,7 +19,7 @@ import numpy as np
 from scipy import sparse
 
 from crosspart import _core
-from crosspart._utils.matrix import to_csr
+from crosspart._utils.matrix import as_aligned, to_csr
 from crosspart._utils.subsets import Subsets
 from crosspart._utils.types import Array, Codes, Floats, Floats32, Indices, Ints64, Mask
 from crosspart.kernels.bayes import Reading, class_counts
@@ -227,6 +227,7 @@ class Shard:
         """
         cells = np.zeros((n_cells, self._n_clusters), np.float32)
         joint = np.empty((self._problem.n_subsets, self._n_clusters))
+        places = as_aligned(places, np.int32)
         with self._lock:
             if previous is not None and self._last_step != number - 1:
                 self._assign(previous)

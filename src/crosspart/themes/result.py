@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 import numpy as np
 from scipy import sparse
@@ -359,9 +359,9 @@ class Themes:
 
 
 def _as_estimator(clustering: Clustering) -> "CrossPartition":
-    from crosspart.cluster import CrossPartition
+    from crosspart.cluster.estimators import estimator_for
 
-    return CrossPartition(**clustering.options.parameters()).adopt(clustering)
+    return cast("CrossPartition", estimator_for(clustering))
 
 
 def _html_row(tag: str, cells: Sequence[str]) -> str:

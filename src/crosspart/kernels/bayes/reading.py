@@ -6,15 +6,17 @@ the laws built on them. _native/bayes/events.pxi does the reading, and says how 
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from crosspart import _core
+from crosspart._utils import checks
 from crosspart._utils.matrix import MatrixView, refusal
 from crosspart._utils.types import Codes
 
 Event: TypeAlias = Literal["counts", "presence", "measurements"]
+_EVENTS = get_args(Event)
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,9 @@ class Reading:
     event: Event = "counts"
     threshold: float = 0.0
     feature_of: Codes | None = None
+
+    def __post_init__(self) -> None:
+        checks.one_of("event", self.event, _EVENTS)
 
     def n_features(self, n_columns: int) -> int:
         """Count the features.
