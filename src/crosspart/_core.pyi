@@ -115,12 +115,16 @@ class CentroidsView:
         by_cluster: _Floats,
         side: _Floats | None,
         beta: float,
+        discriminant: _Floats | None,
     ) -> None: ...
+    @property
+    def has_discriminant(self) -> bool: ...
 
 class VocabularyView:
     def __init__(
         self,
         log_counts: bool,
+        power_counts: bool,
         feature_of: _Ints32,
         column_weight: _Floats32,
         feature_mass: _Floats32,
@@ -133,6 +137,7 @@ class PreparedMatrix:
         subsets: PartitionView | None,
         weights: _Floats | None,
         log_idf: bool,
+        by_power: bool,
         smoothing: float,
         min_subsets: int,
         pooled: bool,
@@ -165,7 +170,7 @@ class PreparedMatrix:
         sums: _Floats32 | None = None,
         joint: _Floats | None = None,
         stop: Event | None = None,
-    ) -> tuple[float, float, int, int, bool]: ...  # beta, score, n_iter, n_distinct, converged
+    ) -> tuple[float, float, int, int, bool, float]: ...  # as the last fields of `kernels.Fit`
     def update_centroids(
         self,
         options: _Settings,
@@ -198,7 +203,7 @@ def weigh_columns(
 
 # Shards.
 
-def sampled_ranks(n_rows: int) -> list[int]: ...
+def sampled_ranks(n_rows: int, most: int) -> list[int]: ...
 def take_cells(
     prepared: PreparedMatrix,
     subset: _Ints32,

@@ -60,6 +60,7 @@ cdef struct Partition:
 cdef struct Preparation:
     # How counts become p(y|x), and how step 3 treats them.
     bint log_idf         # weigh a count as log(1 + count) * idf; otherwise as it is
+    bint by_power        # with `log_idf`: take count^(3/4) in place of the logarithm
     # A subset's evidence about a feature counts for half when this many of its rows
     # have the feature. 0 gives the paper's equations.
     double smoothing
@@ -88,11 +89,14 @@ cdef struct Settings:
     # The fit has converged when an iteration's change is at most `tol` times the mean
     # of max p(c|x) - max p(c). With 0 it runs all `max_iter` iterations.
     double tol
-    uint64_t seed  # for the random start, and for reseeding redundant clusters
+    uint64_t seed  # for the random start, and for the features that are held out
     const double* start  # [rows x clusters] the first p(c|x), or NULL to draw it
     # The automatic beta follows a falling target for the mean entropy of p(c|x).
     double start_entropy  # the first target, as a fraction of log(n_clusters)
     int32_t ramp  # the iterations that it takes to reach the last
+    # Room for `Centroids.discriminant`, or NULL. Without it, `assign_clusters` gives
+    # each row its nearest centroid, which is not always what the automatic fit gave it.
+    double* discriminant
     Watch watch  # or NULL
     void* watcher  # is handed to `watch`
 
@@ -114,6 +118,12 @@ cdef struct Centroids:
     # subset's rows.
     double* side
     double beta         # OUT
+    # OUT: NULL, or after an automatic fit `Settings.discriminant`, [(clusters + 1) x
+    # clusters]. Before the softmax, score[c] is then replaced by
+    #
+    #     (sum over d of score[d] discriminant[d, c]  +  discriminant[clusters, c])
+    #     / sum over y of p(y|x)^2
+    double* discriminant
 
 cdef struct Result:
     # What a fit gives. Set each pointer to room of your own, or to NULL to do without.
@@ -125,6 +135,9 @@ cdef struct Result:
     int32_t n_iter  # OUT: the iterations that were run
     int32_t n_distinct  # OUT: the clusters that are neither empty nor copies of another
     bint converged  # OUT: whether `tol` was met
+    # OUT: by how many standard errors features that the fit had not seen agree with its
+    # clusters. Below 3.5 they are no better than chance. NaN if this was not tested.
+    double evidence
 
 # ---- Naive Bayes
 

@@ -9,7 +9,7 @@
 # Provides: Build, this_build
 
 # Every included file may use these names without listing a need.
-from libc.math cimport INFINITY, exp, fabs, isfinite, log, log1p
+from libc.math cimport INFINITY, NAN, exp, fabs, isfinite, log, log1p, log2, sqrt
 
 from crosspart._types cimport (
     BAD_ARGUMENT, BAD_ROW, COUNTS, FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, JOINT,
@@ -28,6 +28,7 @@ include "common/rows.pxi"
 include "cluster/structs.pxi"
 include "cluster/weighting.pxi"
 include "cluster/subsets.pxi"
+include "cluster/folds.pxi"
 include "cluster/feature_choice.pxi"
 include "cluster/blocks.pxi"
 include "cluster/panels.pxi"
@@ -44,8 +45,14 @@ include "cluster/steps.pxi"
 
 # Whole fits, and new rows.
 include "cluster/schedule/sample.pxi"
-include "cluster/schedule/reseeding.pxi"
+include "cluster/schedule/fold_steps.pxi"
+include "cluster/schedule/cooling.pxi"
+include "cluster/schedule/subset_bias.pxi"
+include "cluster/schedule/evidence.pxi"
+include "cluster/schedule/merging.pxi"
+include "cluster/schedule/discriminant.pxi"
 include "cluster/schedule/schedule.pxi"
+include "cluster/redundancy.pxi"
 include "cluster/fit.pxi"
 include "cluster/shards.pxi"
 include "cluster/predict.pxi"

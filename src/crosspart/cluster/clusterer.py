@@ -55,6 +55,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     n_iter_: int
     n_distinct_: int
     converged_: bool
+    has_structure_: bool | None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -289,6 +290,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         self.n_iter_ = clustering.n_iter
         self.n_distinct_ = clustering.n_distinct
         self.converged_ = clustering.converged
+        self.has_structure_ = clustering.has_structure
         return self._remember_columns(clustering.columns)
 
     def to_saved(self) -> Saved:

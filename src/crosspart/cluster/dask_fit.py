@@ -15,7 +15,7 @@ from crosspart import _core, kernels
 from crosspart._utils.matrix import check_shape
 from crosspart._utils.subsets import Subsets, as_subsets
 from crosspart._utils.threads import thread_count
-from crosspart._utils.types import Floats, Indices, SubsetsLike
+from crosspart._utils.types import Floats, Floats32, Indices, SubsetsLike
 from crosspart.cluster.dask_tasks import submit
 from crosspart.cluster.fitting import best_of_starts, summarise
 from crosspart.cluster.options import ClusterOptions
@@ -41,6 +41,9 @@ from crosspart.kernels.shards import (
 )
 
 _Result = TypeVar("_Result")
+
+_FITTED_ROWS = 100_000  # of an automatic fit; a cluster of one row in a thousand still has 100
+_WATCHED_ROWS = 1024  # of a plain fit, from which the distinct clusters are counted
 
 
 class _Opaque:
@@ -96,8 +99,11 @@ def _connect(X: DaskArray) -> Client:
     return client
 
 
-class _ShardedProblem:
-    """A matrix prepared in one shard for each worker. It is the `PreparedRows` of such a fit."""
+class _DealtMatrix:
+    """A matrix dealt out to the workers, with its features chosen. It is `PreparedRows`."""
+
+    vocabulary: kernels.Vocabulary
+    row_weight: Floats32
 
     def __init__(
         self,
@@ -108,7 +114,6 @@ class _ShardedProblem:
     ) -> None:
         self._client = _connect(X)
         self._settings = options.settings()
-        self._step_numbers = count()
         self.shape = check_shape(X.shape)
         n_rows = self.shape[0]
         if subsets is not None and hasattr(subsets, "compute"):
@@ -122,28 +127,18 @@ class _ShardedProblem:
 
         self._deal_blocks(X)
         surveys = self._gather(_survey, self._rows, repeat(options.n_threads))
-        column_weights = choose_columns(surveys, min_subsets, options.weighting == "log-idf")
+        column_weights = choose_columns(surveys, min_subsets, options.weighting != "counts")
         if not column_weights.any():
             raise no_features(min_subsets)
-        preparation = Preparation(
+        self._preparation = Preparation(
             weighting=options.weighting,
             smoothing=options.smoothing,
             min_subsets=1,  # the column weights have already seen to it
             pooled=options.pooled,
             column_weights=column_weights,
         )
-        used = np.flatnonzero(np.concatenate([survey.used for survey in surveys]))
-        self.n_used_rows = len(used)
-        self._shards = self._on_each(
-            _make_shard,
-            self._rows,
-            repeat(self._send(preparation)),
-            repeat(self._send(self._settings)),
-            np.searchsorted(used, [span.start for span in self._spans]).tolist(),
-            repeat(options.n_threads),
-        )
-        sampled = used[_core.sampled_ranks(len(used))]
-        self._coordinate(sampled, preparation, thread_count(options.n_threads))
+        self._used = np.flatnonzero(np.concatenate([survey.used for survey in surveys]))
+        self.n_used_rows = len(self._used)
 
     def _deal_blocks(self, X: DaskArray) -> None:
         """Give each worker a run of consecutive blocks, with about equal numbers of rows."""
@@ -171,23 +166,9 @@ class _ShardedProblem:
             weights=None if self._weights is None else self._weights[rows],
         )
 
-    def _coordinate(self, sampled: Indices, preparation: Preparation, n_threads: int) -> None:
-        """Collect the sample and the cells, and tell each shard where its cells belong."""
-        own_rows = [sampled - span.start for span in self._spans]
-        layouts: list[Layout] = self._gather(Shard.layout, self._shards, own_rows)
-        self.row_weight = np.concatenate([layout.row_weight for layout in layouts])
-        row_mass = self.row_weight.astype(np.float64)
-        if self.subsets is None:
-            subset_mass = np.array([row_mass.sum()])
-        else:
-            subset_mass = row_mass @ self.subsets.to_matrix()
-        sample = self._label_rows([layout.sample for layout in layouts], sampled, 0)
-        self._coordinator = Coordinator(layouts, sample, preparation, subset_mass, n_threads)
-        self.vocabulary = self._coordinator.problem.vocabulary
-        self._places = [
-            self._send(self._coordinator.places(layout), worker)
-            for worker, layout in zip(self._workers, layouts, strict=False)
-        ]
+    def _draw_sample(self, most: int) -> Indices:
+        """Choose up to `most` of the used rows, spread evenly over the matrix."""
+        return self._used[_core.sampled_ranks(self.n_used_rows, most)]
 
     def _send(self, value: object, worker: str | None = None) -> Future:
         return submit(self._client, _Opaque(value).reveal, worker=worker)
@@ -203,6 +184,52 @@ class _ShardedProblem:
         self, function: Callable[..., _Result], *columns: Iterable[object]
     ) -> list[_Result]:
         return self._client.gather(self._on_each(function, *columns))
+
+    def predict(self, centroids: kernels.Centroids) -> Floats:
+        """Score every row as if it were new."""
+        model = repeat(self._send(self.vocabulary)), repeat(self._send(centroids))
+        return np.concatenate(self._gather(Rows.predict, self._rows, *model))
+
+
+class _ShardedProblem(_DealtMatrix):
+    """For the plain iteration: one prepared shard for each worker, and only their sums move."""
+
+    def __init__(
+        self,
+        options: ClusterOptions,
+        X: DaskArray,
+        subsets: SubsetsLike | None,
+        sample_weight: ArrayLike | None,
+    ) -> None:
+        super().__init__(options, X, subsets, sample_weight)
+        self._step_numbers = count()
+        self._shards = self._on_each(
+            _make_shard,
+            self._rows,
+            repeat(self._send(self._preparation)),
+            repeat(self._send(self._settings)),
+            np.searchsorted(self._used, [span.start for span in self._spans]).tolist(),
+            repeat(options.n_threads),
+        )
+        self._coordinate(self._draw_sample(_WATCHED_ROWS), thread_count(options.n_threads))
+
+    def _coordinate(self, sampled: Indices, n_threads: int) -> None:
+        """Collect the sample and the cells, and tell each shard where its cells belong."""
+        own_rows = [sampled - span.start for span in self._spans]
+        layouts: list[Layout] = self._gather(Shard.layout, self._shards, own_rows)
+        self.row_weight = np.concatenate([layout.row_weight for layout in layouts])
+        row_mass = self.row_weight.astype(np.float64)
+        if self.subsets is None:
+            subset_mass = np.array([row_mass.sum()])
+        else:
+            subset_mass = row_mass @ self.subsets.to_matrix()
+        sample = self._label_rows([layout.sample for layout in layouts], sampled, 0)
+        self._coordinator = Coordinator(layouts, sample, self._preparation, subset_mass, n_threads)
+        self.vocabulary = self._coordinator.problem.vocabulary
+        self._places = [
+            self._send(self._coordinator.places(layout), worker)
+            for worker, layout in zip(self._workers, layouts, strict=False)
+        ]
 
     def fit(
         self, seed: int, progress: Progress | None, init: ArrayLike | None = None
@@ -238,10 +265,52 @@ class _ShardedProblem:
         fit.n_distinct += max(int(np.count_nonzero(np.bincount(fit.labels))) - n_in_sample, 0)
         return fit
 
-    def predict(self, centroids: kernels.Centroids) -> Floats:
-        """Score every row as if it were new."""
-        model = repeat(self._send(self.vocabulary)), repeat(self._send(centroids))
-        return np.concatenate(self._gather(Rows.predict, self._rows, *model))
+
+class _SampledProblem(_DealtMatrix):
+    """For the automatic fit: a sample is fitted here, and the workers place every row.
+
+    Its steps are too many and too short to be worth a round trip each.
+    """
+
+    def __init__(
+        self,
+        options: ClusterOptions,
+        X: DaskArray,
+        subsets: SubsetsLike | None,
+        sample_weight: ArrayLike | None,
+    ) -> None:
+        super().__init__(options, X, subsets, sample_weight)
+        self._n_threads = options.n_threads
+        self._sampled = self._draw_sample(_FITTED_ROWS)
+        own_rows = [self._sampled - span.start for span in self._spans]
+        sample = self._label_rows(self._gather(Rows.take, self._rows, own_rows), self._sampled, 0)
+        self._problem = sample.prepare(self._preparation, thread_count(options.n_threads))
+        self.vocabulary = self._problem.vocabulary
+        vocabularies = repeat(self._send(self.vocabulary))
+        have_features = np.concatenate(self._gather(Rows.have_features, self._rows, vocabularies))
+        weights = 1 if self._weights is None else self._weights
+        self.row_weight = (have_features * weights).astype(np.float32)
+
+    def fit(
+        self, seed: int, progress: Progress | None, init: ArrayLike | None = None
+    ) -> kernels.Fit:
+        """Fit the sample. Only its own rows get memberships; see `place_all`."""
+        if init is not None:
+            init = as_membership(init, self.shape[0], self._settings.n_clusters, "init")
+            init = init[self._sampled]
+        return kernels.fit(
+            self._problem,
+            self._settings,
+            init=init,
+            seed=seed,
+            progress=progress,
+            n_threads=self._n_threads,
+        )
+
+    def place_all(self, fit: kernels.Fit) -> None:
+        """Give a fit of the sample the memberships and labels of all the rows."""
+        fit.membership = self.predict(fit.centroids)
+        fit.labels = fit.membership.argmax(axis=1).astype(np.int32)
 
 
 def fit_blocks(
@@ -250,7 +319,10 @@ def fit_blocks(
     subsets: SubsetsLike | None,
     sample_weight: ArrayLike | None,
 ) -> Clustering:
-    """Cluster a Dask array of row blocks. Only sums move, and at the end the memberships."""
-    problem = _ShardedProblem(options, X, subsets, sample_weight)
+    """Cluster a Dask array of row blocks. The whole of a large one is never in one place."""
+    kind = _SampledProblem if options.beta == "auto" else _ShardedProblem
+    problem = kind(options, X, subsets, sample_weight)
     fit = best_of_starts(options, problem.fit, problem.n_used_rows)
+    if isinstance(problem, _SampledProblem):
+        problem.place_all(fit)
     return summarise(options, X, problem, fit, partial(problem.predict, fit.centroids))

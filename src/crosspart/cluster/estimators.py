@@ -20,15 +20,17 @@ class CrossPartition(Clusterer):
     n_clusters : int, default=8
         How many to find. `crosspart.choose_n_clusters` can suggest a number.
     beta : "auto" or float, default="auto"
-        How sharply a row prefers its nearest cluster. "auto" starts with vague memberships and
-        sharpens them step by step. A number runs the paper's plain iteration at that sharpness.
+        How sharply a row prefers its nearest cluster. "auto" sharpens vague memberships step by
+        step, finds clusters of any size, and ends as sure as held-out evidence allows. A number
+        runs the paper's plain iteration at that sharpness.
     eta : float, default=0.5
         How sharply a column prefers a cluster.
     priors : {"none", "assignments", "features", "both"}, default="none"
         Whether large clusters attract more rows ("assignments"), more columns ("features"), or
         both. In order, these are the paper's CP, CP-I, CP-II and CP-III.
-    weighting : {"log-idf", "counts"}, default="log-idf"
-        "log-idf" damps large counts and common columns. "counts" takes them as they are.
+    weighting : {"power-idf", "log-idf", "counts"}, default="power-idf"
+        The first two damp common columns, and large counts n as n^0.75 or as log(1 + n). Only the
+        power treats long and short rows alike. "counts" takes them as they are.
     smoothing : float, default=10.0
         Distrust of rare columns: one that this many rows of a subset have is trusted half.
     min_subsets : int or "all", default=2
@@ -38,10 +40,11 @@ class CrossPartition(Clusterer):
     n_init : int, default=1
         The number of random starts. The fit whose rows are nearest their centres is kept.
     max_iter : int, default=500
-        The most iterations.
+        The most iterations. With ``beta="auto"``, each assigns a quarter of the rows.
     tol : float, default=0.002
-        Stop once an iteration moves less than this share of the membership that tells the rows
-        apart. With 0, exactly `max_iter` iterations run.
+        With a number for `beta`, stop once an iteration moves less than this share of the
+        membership that tells the rows apart. With "auto", stop once a pass over the rows relabels
+        under ten times this share of them, or stalls. With 0, exactly `max_iter` iterations run.
     random_state : int, NumPy generator or None, default=None
         A number gives the same result each time.
     n_threads : int or None, default=None
@@ -77,9 +80,13 @@ class CrossPartition(Clusterer):
     n_iter_ : int
         The iterations run.
     n_distinct_ : int
-        The clusters that are neither empty nor copies of another.
+        The clusters that are not empty nor, with a number for `beta`, copies of another.
     converged_ : bool
         Whether the fit met `tol`.
+    has_structure_ : bool or None
+        Whether columns that were held out of the fit bear its clusters out. If not, the fit warns
+        and the memberships are all but equal. None if this was not tested: with a number for
+        `beta`, a given `init`, one cluster, under 6 rows a cluster or under 20 columns kept.
     clustering_ : Clustering
         All of the above as one plain record, which `adopt` takes.
     n_features_in_ : int
@@ -119,7 +126,7 @@ class CrossPartition(Clusterer):
         beta: Beta = "auto",
         eta: float = ClusterOptions.eta,
         priors: Priors = "none",
-        weighting: Weighting = "log-idf",
+        weighting: Weighting = "power-idf",
         smoothing: float = ClusterOptions.smoothing,
         min_subsets: MinSubsets = 2,
         init: Init = "random",
@@ -163,10 +170,12 @@ class InformationBottleneck(Clusterer):
         Above 0, rows are pushed out of the clusters that their own subset fills, and `fit` needs
         `subsets`. This is the side information of Chechik and Tishby (2003); try 0.2.
     beta : "auto" or float, default="auto"
-        How sharply a row prefers its nearest cluster. "auto" starts with vague memberships and
-        sharpens them step by step. A number runs the paper's plain iteration at that sharpness.
-    weighting : {"log-idf", "counts"}, default="log-idf"
-        "log-idf" damps large counts and common columns. "counts" takes them as they are.
+        How sharply a row prefers its nearest cluster. "auto" sharpens vague memberships step by
+        step, finds clusters of any size, and ends as sure as held-out evidence allows. A number
+        runs the paper's plain iteration at that sharpness.
+    weighting : {"power-idf", "log-idf", "counts"}, default="power-idf"
+        The first two damp common columns, and large counts n as n^0.75 or as log(1 + n). Only the
+        power treats long and short rows alike. "counts" takes them as they are.
     smoothing : float, default=10.0
         Distrust of rare columns: one that this many rows have is trusted half.
     min_subsets : int or "all", default=1
@@ -176,10 +185,11 @@ class InformationBottleneck(Clusterer):
     n_init : int, default=1
         The number of random starts. The fit whose rows are nearest their centres is kept.
     max_iter : int, default=500
-        The most iterations.
+        The most iterations. With ``beta="auto"``, each assigns a quarter of the rows.
     tol : float, default=0.002
-        Stop once an iteration moves less than this share of the membership that tells the rows
-        apart. With 0, exactly `max_iter` iterations run.
+        With a number for `beta`, stop once an iteration moves less than this share of the
+        membership that tells the rows apart. With "auto", stop once a pass over the rows relabels
+        under ten times this share of them, or stalls. With 0, exactly `max_iter` iterations run.
     random_state : int, NumPy generator or None, default=None
         A number gives the same result each time.
     n_threads : int or None, default=None
@@ -215,9 +225,13 @@ class InformationBottleneck(Clusterer):
     n_iter_ : int
         The iterations run.
     n_distinct_ : int
-        The clusters that are neither empty nor copies of another.
+        The clusters that are not empty nor, with a number for `beta`, copies of another.
     converged_ : bool
         Whether the fit met `tol`.
+    has_structure_ : bool or None
+        Whether columns that were held out of the fit bear its clusters out. If not, the fit warns
+        and the memberships are all but equal. None if this was not tested: with a number for
+        `beta`, a given `init`, one cluster, under 6 rows a cluster or under 20 columns kept.
     clustering_ : Clustering
         All of the above as one plain record, which `adopt` takes.
     n_features_in_ : int
@@ -249,7 +263,7 @@ class InformationBottleneck(Clusterer):
         prior: bool = True,
         gamma: float = 0.0,
         beta: Beta = "auto",
-        weighting: Weighting = "log-idf",
+        weighting: Weighting = "power-idf",
         smoothing: float = ClusterOptions.smoothing,
         min_subsets: MinSubsets = 1,
         init: Init = "random",

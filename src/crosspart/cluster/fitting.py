@@ -120,5 +120,6 @@ def summarise(
         n_iter=fit.n_iter,
         n_distinct=fit.n_distinct,
         converged=fit.converged,
+        has_structure=fit.has_structure,
         n_blank_rows=n_rows - rows.n_used_rows - len(weightless),
     )

@@ -15,7 +15,7 @@ from crosspart.kernels.settings import MAX_CLUSTERS
 
 # A new level starts warm enough for rows to change sides, and needs only a short cooling.
 _GROWTH_ENTROPY = 0.65
-_GROWTH_RAMP = 9
+_GROWTH_RAMP = 12
 _BASE_PULL = 0.5  # of a new cluster on a settled row; a row of average doubt feels 1 more
 _SMALLEST_DOUBT = 1e-12  # for when every row is certain
 

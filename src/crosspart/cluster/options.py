@@ -38,7 +38,7 @@ PARAMETERS: dict[Method, tuple[str, ...]] = {
 }
 # A given start is refined briefly from a low temperature; the usual high one would melt it.
 _REFINING_ENTROPY = 0.35
-_REFINING_RAMP = 10
+_REFINING_RAMP = 8
 
 
 @dataclass(frozen=True, eq=False)

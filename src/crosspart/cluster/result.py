@@ -35,6 +35,7 @@ class Clustering:
     n_iter: int
     n_distinct: int
     converged: bool
+    has_structure: bool | None = None
     n_blank_rows: int = 0  # of the empty rows, those with no counts at all; not saved
 
     @property
@@ -93,7 +94,7 @@ class Clustering:
         problem = kernels.prepare(
             X,
             subsets,
-            weighting="log-idf" if self.vocabulary.log_counts else "counts",
+            weighting=self.vocabulary.weighting,
             min_subsets=1,
             pooled=False,
             column_weights=self.vocabulary.column_weight,
@@ -148,6 +149,7 @@ class Clustering:
             "n_iterations": self.n_iter,
             "n_distinct": self.n_distinct,
             "converged": self.converged,
+            "has_structure": self.has_structure,
         }
         return Saved(self.options.method, self.options.parameters(), fitted)
 
@@ -170,4 +172,5 @@ class Clustering:
             n_iter=fitted["n_iterations"],
             n_distinct=fitted["n_distinct"],
             converged=fitted["converged"],
+            has_structure=fitted.get("has_structure"),
         )

@@ -25,7 +25,9 @@ class Centroids:
     """The clusters, as steps 2 to 4 leave them and step 1 reads them.
 
     A row's score for cluster c is ``offset[c]`` plus the mean of ``table[:, c]`` over the row's
-    weighted features. Its memberships are the softmax of ``beta * score + log_prior``.
+    weighted features. Its memberships are the softmax of ``beta * score + log_prior``. If there is
+    a `discriminant`, the scores are first replaced by ``(scores @ discriminant[:-1] +
+    discriminant[-1]) / sum(p(y|x) ** 2)``.
 
     Attributes
     ----------
@@ -39,6 +41,8 @@ class Centroids:
         With side information, what being in each subset adds to a row's scores.
     beta : float
         How sharply a row prefers its nearest cluster.
+    discriminant : ndarray of shape (n_clusters + 1, n_clusters) or None
+        The borders between the clusters, as an automatic fit learnt them.
 
     Examples
     --------
@@ -55,6 +59,7 @@ class Centroids:
     by_cluster: Floats
     side: Floats | None = None
     beta: float = 1.0
+    discriminant: Floats | None = None
 
     @classmethod
     def empty(cls, problem: Problem, settings: Settings) -> Self:
@@ -93,7 +98,7 @@ class Centroids:
 
     @property
     def log_prior(self) -> Floats:
-        """The log prior of step 1; zeros without the assignment prior."""
+        """The log prior of step 1; zeros if there is none."""
         return self.by_cluster[1]
 
     @property
@@ -135,7 +140,7 @@ class Centroids:
         arrays = (self.table, self.log_norm, self.by_cluster, self.side)
         if writable and not all(array is None or array.flags.writeable for array in arrays):
             raise ValueError("out must hold writable arrays")
-        return _core.CentroidsView(*arrays, self.beta)
+        return _core.CentroidsView(*arrays, self.beta, self.discriminant)
 
     def to_fields(self) -> Fields:
         """Return the saved fields."""
@@ -147,6 +152,7 @@ class Centroids:
             "cluster_shares": self.cluster_share.tolist(),
             "subset_scores": self.side,
             "beta": self.beta,
+            "discriminant": self.discriminant,
         }
 
     @classmethod
@@ -163,4 +169,5 @@ class Centroids:
             by_cluster=np.array(by_cluster, np.float64),
             side=fields["subset_scores"],
             beta=fields["beta"],
+            discriminant=fields.get("discriminant"),
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import isnan, nan
 from typing import Literal, Self, TypeAlias, get_args
 
 import numpy as np
@@ -44,9 +45,12 @@ class Fit:
     n_iter : int
         The iterations run.
     n_distinct : int
-        The clusters that are neither empty nor copies of another.
+        The clusters that are not empty nor, with a number for beta, copies of another.
     converged : bool
         Whether the fit met `Settings.tol`.
+    evidence : float
+        By how many standard errors some features that were held out of the fit agree with its
+        clusters. NaN if that was not tested.
 
     Examples
     --------
@@ -66,6 +70,12 @@ class Fit:
     n_iter: int = 0
     n_distinct: int = 0
     converged: bool = False
+    evidence: float = nan
+
+    @property
+    def has_structure(self) -> bool | None:
+        """Whether the clusters are better than chance, or None if that was not tested."""
+        return None if isnan(self.evidence) else self.evidence >= _core.DEFAULTS["least_evidence"]
 
     @classmethod
     def empty(cls, problem: Problem, settings: Settings) -> Self:
@@ -155,18 +165,24 @@ def fit(
     if init is not None:
         start = as_membership(init, problem.shape[0], settings.n_clusters, "init")
     out = out or Fit.empty(problem, settings)
-    out.beta, out.score, out.n_iter, out.n_distinct, out.converged = problem.native.fit(
+    n_clusters = settings.n_clusters
+    out.centroids.discriminant = np.empty((n_clusters + 1, n_clusters))
+    centroids = out.centroids.view(writable=True)
+    outcome = problem.native.fit(
         options=settings,
         start=start,
         seed=seed,
         membership=out.membership,
         labels=out.labels,
-        centroids=out.centroids.view(writable=True),
+        centroids=centroids,
         progress=progress,
         n_threads=thread_count(n_threads),
         stop=getattr(worker, "stop", None),
     )
+    out.beta, out.score, out.n_iter, out.n_distinct, out.converged, out.evidence = outcome
     out.centroids.beta = out.beta
+    if not centroids.has_discriminant:
+        out.centroids.discriminant = None
     return out
 
 

@@ -23,10 +23,10 @@ from crosspart._utils.types import (
     SubsetsLike,
 )
 
-Weighting: TypeAlias = Literal["log-idf", "counts"]
+Weighting: TypeAlias = Literal["power-idf", "log-idf", "counts"]
 MinSubsets: TypeAlias = int | Literal["all"]
 
-DEFAULT_WEIGHTING: Weighting = "log-idf"
+DEFAULT_WEIGHTING: Weighting = "power-idf"
 DEFAULT_SMOOTHING = 10.0
 _WEIGHTINGS = get_args(Weighting)
 _SMALLEST_WEIGHT = 1e-12  # of the largest, so that its products stay within the range of float32
@@ -48,6 +48,8 @@ class Vocabulary:
         What each column is multiplied by: its inverse document frequency, 1, or 0 if left out.
     feature_mass : ndarray of float32, shape (n_features,)
         Each feature's share of the whole matrix, p(y).
+    power_counts : bool
+        Whether a count n is first replaced by n^0.75.
 
     Examples
     --------
@@ -61,6 +63,12 @@ class Vocabulary:
     feature_of: Codes
     column_weight: Floats32
     feature_mass: Floats32
+    power_counts: bool = False
+
+    @property
+    def weighting(self) -> Weighting:
+        """The `weighting` of `prepare` that damps counts in this way."""
+        return "power-idf" if self.power_counts else "log-idf" if self.log_counts else "counts"
 
     @property
     def columns(self) -> Indices:
@@ -76,13 +84,14 @@ class Vocabulary:
             A handle that only they can read.
         """
         return _core.VocabularyView(
-            self.log_counts, self.feature_of, self.column_weight, self.feature_mass
+            self.log_counts, self.power_counts, self.feature_of, self.column_weight, self.feature_mass
         )
 
     def to_fields(self) -> Fields:
         """Return the saved fields."""
         return {
             "log_counts": self.log_counts,
+            "power_counts": self.power_counts,
             "column_weights": self.column_weight,
             "feature_shares": self.feature_mass,
         }
@@ -96,6 +105,7 @@ class Vocabulary:
             feature_of=np.where(is_feature, np.cumsum(is_feature) - 1, -1).astype(np.int32),
             column_weight=fields["column_weights"],
             feature_mass=fields["feature_shares"],
+            power_counts=fields.get("power_counts", False),
         )
 
 
@@ -183,6 +193,7 @@ class Problem:
             feature_of=np.empty(n_columns, np.int32),
             column_weight=np.empty(n_columns, np.float32),
             feature_mass=np.empty(self.n_features, np.float32),
+            power_counts=preparation.weighting == "power-idf",
         )
         native.describe(
             vocabulary.feature_of,
@@ -232,8 +243,9 @@ def prepare(
         Each row's subset, or its share in each subset.
     sample_weight : array-like of shape (n_rows,), default=None
         How much each row counts. Only the proportions matter.
-    weighting : {"log-idf", "counts"}, default="log-idf"
-        "log-idf" damps large counts and common columns. "counts" takes them as they are.
+    weighting : {"power-idf", "log-idf", "counts"}, default="power-idf"
+        The first two damp common columns, and large counts n as n^0.75 or as log(1 + n). Only the
+        power treats long and short rows alike. "counts" takes them as they are.
     smoothing : float, default=10.0
         A feature that this many rows of a subset have is trusted half there.
     min_subsets : int, "all" or None, default=None
@@ -286,13 +298,14 @@ def prepare_rows(
 ) -> Problem:
     """Prepare a whole matrix or one shard of it. `weights` must already be `relative_weights`."""
     matrix = as_matrix(X)
-    log_idf = checks.one_of("weighting", preparation.weighting, _WEIGHTINGS) == "log-idf"
+    weighting = checks.one_of("weighting", preparation.weighting, _WEIGHTINGS)
     try:
         native = _core.PreparedMatrix(
             matrix=matrix,
             subsets=None if subsets is None else subsets.view(),
             weights=weights,
-            log_idf=log_idf,
+            log_idf=weighting != "counts",
+            by_power=weighting == "power-idf",
             smoothing=checks.number("smoothing", preparation.smoothing),
             min_subsets=preparation.min_subsets,
             pooled=preparation.pooled,

@@ -37,14 +37,16 @@ class Settings:
     feature_prior : bool, default=False
         Whether large clusters attract features, in step 3.
     max_iter : int, default=500
-        The most iterations.
+        The most iterations. With ``beta="auto"``, each assigns a quarter of the rows.
     tol : float, default=0.002
-        Stop once an iteration moves less than this share of the membership that tells the rows
-        apart. With 0, exactly `max_iter` iterations run.
-    start_entropy : float, default=0.8
+        With a number for `beta`, stop once an iteration moves less than this share of the
+        membership that tells the rows apart. With "auto", stop once a pass over the rows relabels
+        under ten times this share of them, or stalls. With 0, exactly `max_iter` iterations run.
+    start_entropy : float, default=0.7
         With ``beta="auto"``, how undecided the memberships are at first: 1 is uniform.
-    ramp : int, default=30
-        With ``beta="auto"``, the iterations over which they are sharpened.
+    ramp : int, default=24
+        With ``beta="auto"``, the iterations over which they are sharpened. Above 8 clusters they
+        grow in proportion, up to threefold.
 
     Examples
     --------

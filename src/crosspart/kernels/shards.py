@@ -114,6 +114,10 @@ class Rows:
         """Score these rows as if they were new."""
         return predict(self._matrix(), vocabulary, centroids, subsets=self.subsets, n_threads=1)
 
+    def have_features(self, vocabulary: Vocabulary) -> Mask:
+        """Tell which of these rows have a count in some column that was kept."""
+        return np.asarray(self._matrix() @ vocabulary.column_weight > 0)
+
     def survey(self, n_threads: int) -> Survey:
         """Count the rows of each subset that have each column."""
         matrix = self._matrix()
@@ -311,7 +315,7 @@ class Coordinator:
             return add_up(gather(fit.centroids))
 
         add_up(gather(None))
-        fit.beta, fit.score, fit.n_iter, fit.n_distinct, fit.converged = self.problem.native.fit(
+        outcome = self.problem.native.fit(
             options=settings,
             start=None,
             seed=seed,
@@ -324,4 +328,5 @@ class Coordinator:
             sums=cells,
             joint=joint,
         )
+        fit.beta, fit.score, fit.n_iter, fit.n_distinct, fit.converged, fit.evidence = outcome
         return fit

@@ -61,6 +61,7 @@ def update_centroids(
         raise ValueError("a single step needs a number for beta")
     membership = as_membership(membership, problem.shape[0], settings.n_clusters, "membership")
     out = out or Centroids.empty(problem, settings)
+    out.discriminant = None
     previous_share = None if previous is None else previous.centroid_share
     problem.native.update_centroids(
         settings, membership, previous_share, out.view(writable=True), thread_count(n_threads)

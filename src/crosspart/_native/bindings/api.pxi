@@ -1,7 +1,7 @@
 # The Cython API: the functions that _core.pxd declares and explains.
 #
 # Needs: common/platform.pxi, cluster/structs.pxi, cluster/prepare.pxi,
-#     bindings/builds.pxi, bindings/threads.pxi
+#     cluster/schedule/evidence.pxi, bindings/builds.pxi, bindings/threads.pxi
 # Provides: default_preparation, default_settings, prepare_matrix, free_prepared,
 #     count_features, fit_clusters, find_centroids, assign_clusters, count_naive_bayes,
 #     score_naive_bayes, instruction_set, DEFAULTS
@@ -19,7 +19,12 @@ cdef inline int threads_for(int wanted) noexcept nogil:
 
 cdef Preparation default_preparation() noexcept nogil:
     return Preparation(
-        log_idf=True, smoothing=10, min_subsets=2, pooled=False, column_weights=NULL
+        log_idf=True,
+        by_power=True,
+        smoothing=10,
+        min_subsets=2,
+        pooled=False,
+        column_weights=NULL,
     )
 
 
@@ -35,8 +40,9 @@ cdef Settings default_settings(int n_clusters) noexcept nogil:
         tol=2e-3,
         seed=0,
         start=NULL,
-        start_entropy=0.8,
-        ramp=30,
+        start_entropy=0.7,
+        ramp=24,
+        discriminant=NULL,
         watch=NULL,
         watcher=NULL,
     )
@@ -142,6 +148,7 @@ cdef dict defaults_for_python():
         "tol": settings.tol,
         "start_entropy": settings.start_entropy,
         "ramp": settings.ramp,
+        "least_evidence": LEAST_EVIDENCE,
     }
 
 

@@ -21,6 +21,7 @@ cdef class PreparedMatrix:
         PartitionView subsets,            # IN, or None for a single subset
         const double[::1] weights,        # IN [rows], or None for equal weights
         bint log_idf,
+        bint by_power,
         double smoothing,
         int min_subsets,
         bint pooled,
@@ -34,6 +35,7 @@ cdef class PreparedMatrix:
         )
         cdef Preparation how = Preparation(
             log_idf=log_idf,
+            by_power=by_power,
             smoothing=smoothing,
             min_subsets=min_subsets,
             pooled=pooled,
@@ -136,6 +138,7 @@ cdef class PreparedMatrix:
             start=table_pointer(start, self.problem.n_input_rows, k, "init"),
             start_entropy=options.start_entropy,
             ramp=options.ramp,
+            discriminant=NULL,
             watch=NULL,
             watcher=NULL,
         )
@@ -171,8 +174,9 @@ cdef class PreparedMatrix:
     ):
         """Run a whole fit, without the GIL.
 
-        Return the tuple (beta, score, n_iter, n_distinct, converged), whose items are
-        those of `Result` in _types.pxd.
+        Return the tuple (beta, score, n_iter, n_distinct, converged, evidence), whose
+        items are those of `Result` in _types.pxd. An automatic fit writes its
+        discriminant only if `centroids` has one.
 
         `progress(iteration, beta, change)`, unless None, is called after each
         iteration, and what it raises ends the fit. Setting `stop`, a threading.Event,
@@ -190,6 +194,7 @@ cdef class PreparedMatrix:
         result.membership = table_pointer(membership, problem.n_input_rows, k, "out")
         result.labels = labels_pointer(labels, problem.n_input_rows)
         result.centroids = self.centroids_pointer(centroids, k)
+        settings.discriminant = result.centroids.discriminant
 
         cdef Callbacks callbacks = Callbacks()
         callbacks.progress = progress
@@ -225,6 +230,7 @@ cdef class PreparedMatrix:
             result.n_iter,
             result.n_distinct,
             bool(result.converged),
+            result.evidence,
         )
 
     def update_centroids(

@@ -5,12 +5,12 @@
 #     bindings/python_checks.pxi, bindings/python_views.pxi, bindings/python_cluster.pxi
 # Provides: sampled_ranks, take_cells, ShardState
 
-def sampled_ranks(int64_t n_rows):
-    """Return which of `n_rows` rows a fit takes for its sample, in ascending order.
+def sampled_ranks(int64_t n_rows, int64_t most):
+    """Return up to `most` of `n_rows` rows, evenly spread and in ascending order.
 
     A *rank* is a row's number among the rows that have entries and weight.
     """
-    cdef int64_t size = min(n_rows, <int64_t>SAMPLE_ROWS)
+    cdef int64_t size = min(n_rows, most)
     cdef int64_t index
     return [sampled_row(index, size, n_rows) for index in range(size)]
 

@@ -2,8 +2,8 @@
 #
 # Each checks the shapes of some arrays, points a struct at them and keeps them alive.
 #
-# Needs: common/lanes.pxi, cluster/structs.pxi, bindings/python_checks.pxi,
-#     bindings/python_matrix.pxi
+# Needs: common/lanes.pxi, cluster/structs.pxi, cluster/weighting.pxi,
+#     bindings/python_checks.pxi, bindings/python_matrix.pxi
 # Provides: PartitionView, CentroidsView, VocabularyView, partition_pointer
 
 cdef class PartitionView:
@@ -70,6 +70,7 @@ cdef class CentroidsView:
         const double[:, ::1] by_cluster not None,  # IN or OUT [3 x k]
         const double[:, ::1] side,  # IN or OUT [subsets x k], or None
         double beta,
+        const double[:, ::1] discriminant,  # IN or OUT [(k + 1) x k], or None
     ):
         cdef int k = by_cluster.shape[1]
         require_shape(
@@ -80,7 +81,7 @@ cdef class CentroidsView:
             and (side is None or side.shape[1] == k),
             "centroids",
         )
-        self.arrays = (table, log_norm, by_cluster, side)
+        self.arrays = (table, log_norm, by_cluster, side, discriminant)
         self.n_side_rows = 0 if side is None else side.shape[0]
         self.centroids = Centroids(
             n_clusters=k,
@@ -92,9 +93,15 @@ cdef class CentroidsView:
             share=<double*>&by_cluster[<int>SHARE_ROW, 0],
             side=NULL,
             beta=beta,
+            discriminant=<double*>table_pointer(discriminant, k + 1, k, "centroids"),
         )
         if self.n_side_rows:
             self.centroids.side = <double*>&side[0, 0]
+
+    @property
+    def has_discriminant(self):
+        """Whether there is one. A kernel that writes the centroids may drop it."""
+        return self.centroids.discriminant != NULL
 
 
 cdef class VocabularyView:
@@ -107,6 +114,7 @@ cdef class VocabularyView:
     def __cinit__(
         self,
         bint log_counts,
+        bint power_counts,
         const int32_t[::1] feature_of not None,   # IN [columns] negative if dropped
         const float[::1] column_weight not None,  # IN [columns]
         const float[::1] feature_mass not None,   # IN [features] p(y)
@@ -123,7 +131,7 @@ cdef class VocabularyView:
         )
         self.arrays = (feature_of, column_weight, feature_mass)
         self.vocabulary = Vocabulary(
-            log_counts=log_counts,
+            damping=damping_of(log_counts or power_counts, power_counts),
             feature_of=&feature_of[0],
             column_weight=&column_weight[0],
             feature_mass=&feature_mass[0],

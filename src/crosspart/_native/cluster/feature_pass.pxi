@@ -9,7 +9,7 @@
 #
 # Needs: common/platform.pxi, common/lanes.pxi, common/runs.pxi, cluster/structs.pxi,
 #     cluster/smoothing.pxi, cluster/state.pxi
-# Provides: LOWEST_CENTROID_SHARE, update_centroids, export_cell_sums
+# Provides: LOWEST_CENTROID_SHARE, update_centroids, normalise_table, export_cell_sums
 
 # Keeps the prior of a fading cluster within the range that `exponentiate` resolves.
 cdef double LOWEST_CENTROID_SHARE = 1e-12
@@ -62,6 +62,45 @@ cdef inline void sum_cells(
     memset(sums, 0, count * width * sizeof(float))
     for i in range(count):
         memcpy(sums + i * width, given + i * k, k * sizeof(float))
+
+
+cdef inline void sum_other_folds(
+    State* state,        # IN/OUT: brings these cells' `fold_sums` up to date
+    const Panel* panel,  # IN
+    int64_t block,
+    int64_t first,
+    int64_t count,
+    float* sums,         # OUT [count x width]
+) noexcept nogil:
+    """Do as `sum_cells` does, using the sums that are kept for long cells.
+
+    The held fold's p(c|x) must be zero, which is what leaves it out of short cells.
+    """
+    cdef int64_t width = state.width
+    # Long cells end the block, so their places are counted back from its end.
+    cdef int64_t to_place = panel.long_starts[block + 1] - panel.block_starts[block + 1]
+    cdef int64_t n_short = clamp(panel.long_starts[block] - to_place - first, 0, count)
+    cdef int64_t place = first + n_short + to_place
+    cdef int64_t n_long = count - n_short
+    cdef Runs part = panel.cells
+    cdef float* kept
+    cdef int fold
+    sum_rows(&panel.cells, first, n_short, state.membership, width, sums, width)
+    if n_long == 0:
+        return
+    sums += n_short * width
+    memset(sums, 0, n_long * width * sizeof(float))
+    for fold in range(N_FOLDS):
+        if fold == state.held_fold:
+            continue
+        kept = state.fold_sums + (
+            (fold * state.problem.n_long + panel.first_long + place) * width
+        )
+        if not state.is_summed[fold]:
+            part.starts = panel.fold_bounds + fold * panel.n_long
+            part.ends = part.starts + panel.n_long
+            sum_rows(&part, place, n_long, state.membership, width, kept, width)
+        add_row(sums, kept, 1, <int>(n_long * width))
 
 
 cdef inline void carry_sums(
@@ -133,26 +172,6 @@ cdef inline void add_log_ratios(
             f_store(target, f_fma(f_log(ratio), exponent, total))
 
 
-cdef inline void add_momentum(
-    float* table,  # IN/OUT [size]
-    float* last,   # IN/OUT [size] the last iteration's `table`, and then this one's
-    int64_t size,
-    float momentum,
-) noexcept nogil:
-    """Go on in the direction of the last move.
-
-    Fixed points stay where they are, and are reached sooner.
-    """
-    cdef lanes current, move
-    cdef int64_t i
-    for i from 0 <= i < size by FLOAT_LANES:
-        current = f_load(table + i)
-        if momentum:  # it is 0 at first, when `last` holds nothing yet
-            move = f_sub(current, f_load(last + i))
-            f_store(table + i, f_fma(move, f_splat(momentum), current))
-        f_store(last + i, current)
-
-
 cdef void start_block(
     State* state,  # IN/OUT: writes the block's rows of `table`
     int64_t block,
@@ -170,7 +189,7 @@ cdef void start_block(
 
 
 cdef void finish_block(
-    State* state,  # IN/OUT: the block's rows of `table`, `last_table`, `block_shares`
+    State* state,  # IN/OUT: the block's rows of `table` and `block_shares`
     int64_t block,
     int thread,
 ) noexcept nogil:
@@ -196,10 +215,6 @@ cdef void finish_block(
     for first from problem.block_starts[block] <= first < end by BATCH:
         count = min(<int64_t>BATCH, end - first)
         rows = state.table + first * width
-        if state.last_table != NULL:
-            add_momentum(
-                rows, state.last_table + first * width, count * width, state.momentum
-            )
         subtract_largest(rows, count, width)
         exponentiate(rows, odds, count * width)
         for i in range(count):
@@ -228,12 +243,30 @@ cdef void update_block_task(
         end = panel.block_starts[block + 1]
         for first from panel.block_starts[block] <= first < end by BATCH:
             count = min(<int64_t>BATCH, end - first)
-            sum_cells(work, panel, first, count, sums)
+            if state.fold_sums == NULL:
+                sum_cells(work, panel, first, count, sums)
+            else:
+                sum_other_folds(state, panel, block, first, count, sums)
             if not panel.is_whole_subset:
                 carry_sums(state, panel, first, count, sums)
             add_log_ratios(state, panel, first, count, sums)
     if work.end_panel == state.problem.n_panels:
         finish_block(state, block, thread)
+
+
+cdef void sum_centroid_shares(
+    State* state,  # IN/OUT: reads `block_shares`, writes `offset` and `centroid_share`
+) noexcept nogil:
+    """Finish step 4."""
+    cdef double share
+    cdef int64_t block
+    cdef int c
+    for c in range(state.k):
+        share = 0
+        for block in range(state.problem.n_blocks):
+            share += state.block_shares[block * state.width + c]
+        state.offset[c] = <float>-log(share)
+        state.centroid_share[c] = max(share, LOWEST_CENTROID_SHARE)
 
 
 cdef void update_centroids(
@@ -242,19 +275,28 @@ cdef void update_centroids(
 ) noexcept nogil:
     """Do steps 2 to 4. `weigh_subsets` must have seen the same memberships."""
     cdef FeaturePass work
-    cdef double share
-    cdef int64_t block
-    cdef int c
     memset(&work, 0, sizeof(FeaturePass))
     work.state = state
     work.given_sums = given_sums
     run_stages(update_block_task, &work)
-    for c in range(state.k):
-        share = 0
-        for block in range(state.problem.n_blocks):
-            share += state.block_shares[block * state.width + c]
-        state.offset[c] = <float>-log(share)
-        state.centroid_share[c] = max(share, LOWEST_CENTROID_SHARE)
+    sum_centroid_shares(state)
+
+
+cdef void finish_block_task(
+    void* job,  # IN/OUT: a State
+    int64_t block,
+    int thread,
+) noexcept nogil:
+    """Finish one block."""
+    finish_block(<State*>job, block, thread)
+
+
+cdef void normalise_table(
+    State* state,  # IN/OUT: shifts `table`, writes `offset` and `centroid_share`
+) noexcept nogil:
+    """Do step 4 for a table that was made some other way than by steps 2 and 3."""
+    run_tasks(finish_block_task, state, state.problem.n_blocks, state.n_threads)
+    sum_centroid_shares(state)
 
 
 cdef void export_sums_task(

@@ -1,8 +1,8 @@
-# A whole fit: the loop over iterations, when it stops, and what it reports.
+# A whole fit: the paper's plain iteration or the automatic one, and what it reports.
 #
 # Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/state.pxi,
 #     cluster/transfer.pxi, cluster/subset_weights.pxi, cluster/feature_pass.pxi,
-#     cluster/row_pass.pxi, cluster/steps.pxi, cluster/schedule/reseeding.pxi,
+#     cluster/row_pass.pxi, cluster/steps.pxi, cluster/redundancy.pxi,
 #     cluster/schedule/schedule.pxi
 # Provides: fit_problem
 
@@ -12,6 +12,8 @@ cdef double NEGLIGIBLE_CHANGE = 1e-7
 # than this fraction of what they give their own. The number is empirical: a lower one
 # would also merge clusters that merely overlap.
 cdef double DUPLICATE_LIKENESS = 0.95
+# After an automatic fit, alike memberships mean doubt, so only empty clusters count.
+cdef double ANY_LIKENESS = 2
 
 
 cdef void find_joint(
@@ -32,17 +34,17 @@ cdef void find_joint(
 
 
 cdef void run_iteration(
-    State* state,          # IN/OUT
-    Schedule* schedule,    # IN/OUT
-    const Remote* remote,  # IN, or NULL
-    int iteration,         # counted from 0
+    State* state,              # IN/OUT
+    const Settings* settings,  # IN
+    const Remote* remote,      # IN, or NULL
 ) noexcept nogil:
     """Go from p(c|x) through steps 2, 3, 4 and 1 to the next p(c|x)."""
     find_joint(state, remote)
-    before_centroids(schedule, state, iteration)  # calls `weigh_subsets`
+    weigh_subsets(
+        state, settings, prior_weight=1, damp_side=False, scale_by_presence=False
+    )
     update_centroids(state, given_sums=NULL if remote == NULL else remote.sums)
     score_rows(state)
-    before_assignment(schedule, state, iteration)  # may change beta, or reseed
     assign_rows(state)
 
 
@@ -64,17 +66,16 @@ cdef bint is_at_rest(
 
 cdef Status iterate(
     State* state,  # IN/OUT
-    Schedule* schedule,  # IN/OUT
+    const Settings* settings,  # IN
     const Remote* remote,  # IN, or NULL
     Result* result,  # OUT: `n_iter` and `converged`; with shards, also `centroids`
 ) noexcept nogil:
-    """Iterate until the fit converges, reaches `max_iter` or is stopped."""
-    cdef const Settings* settings = schedule.settings
+    """Iterate plainly until the fit converges, reaches `max_iter` or is stopped."""
     cdef double change
-    result.n_iter = 0
-    result.converged = False
+    state.beta = min(settings.beta, HIGHEST_BETA) if settings.beta else FIRST_BETA
+    start_membership(state, settings.start, settings.seed)
     while result.n_iter < settings.max_iter and not result.converged:
-        run_iteration(state, schedule, remote, result.n_iter)
+        run_iteration(state, settings, remote)
         if remote != NULL:
             # The shards repeat step 1 on all the rows. Their totals replace ours.
             export_centroids(state, result.centroids)
@@ -82,31 +83,32 @@ cdef Status iterate(
                 return STOPPED
         result.n_iter += 1
         change = state.totals.change / state.problem.total_mass
-        if result.n_iter > schedule.settled:
-            result.converged = is_at_rest(state, change, settings.tol)
+        result.converged = is_at_rest(state, change, settings.tol)
         if settings.watch != NULL:
             if settings.watch(settings.watcher, result.n_iter, state.beta, change):
                 return STOPPED
     return OK
 
 
-cdef void write_result(
+cdef Status write_result(
     State* state,          # IN/OUT: brings `cluster_share` up to date
-    Overlap overlap,       # SCRATCH
+    double likeness,       # see `count_redundant`
     const Remote* remote,  # IN, or NULL
-    Result* result,        # OUT: all but `n_iter` and `converged`
+    Result* result,        # OUT: all but what the iterations have written
 ) noexcept nogil:
     """Hand the finished fit to the caller."""
     cdef const Problem* problem = state.problem
+    cdef Overlap overlap = open_overlap(state)
+    if state.arena.failed:
+        return NO_MEMORY
     find_joint(state, remote)
     sum_cluster_shares(state)
     export_membership(state, result.membership, result.labels)
     cdef double mean_log_norm = export_centroids(state, result.centroids)
     result.score = state.totals.score / problem.total_mass - mean_log_norm
     result.beta = state.beta
-    result.n_distinct = state.k - count_redundant(
-        state, overlap, rows=NULL, n_rows=problem.n_rows, likeness=DUPLICATE_LIKENESS
-    )
+    result.n_distinct = state.k - count_redundant(state, overlap, likeness)
+    return OK
 
 
 cdef Status fit_problem(
@@ -121,15 +123,26 @@ cdef Status fit_problem(
         return BAD_ARGUMENT
     if not centroids_match(result.centroids, problem, settings.n_clusters):
         return BAD_ARGUMENT
+    cdef int k = settings.n_clusters
+    cdef bint automatic = settings.beta == 0 and k > 1
+    if automatic and remote != NULL:
+        return BAD_ARGUMENT
+    if result.centroids != NULL:
+        result.centroids.discriminant = settings.discriminant
+    result.n_iter = 0
+    result.converged = False
+    result.evidence = NAN
+
     cdef State state
-    cdef Schedule schedule
-    cdef Status status = open_state(&state, problem, settings.n_clusters, n_threads)
+    cdef Status status
+    if automatic:
+        status = fit_automatically(&state, problem, settings, result, n_threads)
+    else:
+        status = open_state(&state, problem, k, n_threads)
+        if status == OK:
+            status = iterate(&state, settings, remote, result)
+    cdef double likeness = ANY_LIKENESS if automatic else DUPLICATE_LIKENESS
     if status == OK:
-        status = open_schedule(&schedule, &state, settings)
-    if status == OK:
-        start_membership(&state, settings.start, settings.seed)
-        status = iterate(&state, &schedule, remote, result)
-    if status == OK:
-        write_result(&state, schedule.overlap, remote, result)
+        status = write_result(&state, likeness, remote, result)
     free_arena(&state.arena)
     return status

@@ -4,7 +4,7 @@
 # which is what the choice of features needs. `fill_cells` then copies the entries.
 #
 # Needs: common/platform.pxi, common/runs.pxi, cluster/structs.pxi, cluster/subsets.pxi,
-#     cluster/blocks.pxi
+#     cluster/folds.pxi, cluster/blocks.pxi
 # Provides: Transposition, open_transposition, count_cells, fill_cells, panel_status,
 #     free_panels
 
@@ -225,21 +225,22 @@ cdef Status count_cells(
     return panel_status(problem)
 
 
-cdef void copy_entries(
+cdef void copy_fold(
     const Transposition* work,  # IN
-    Panel* panel,               # IN/OUT: fills the ids and weights of `cells`
-    int64_t* cursor,            # SCRATCH [features]
+    Panel* panel,               # IN/OUT: adds to the ids and weights of `cells`
+    int fold,
+    int64_t* cursor,            # IN/OUT [features] where each one's next entry goes
 ) noexcept nogil:
-    """Deal the entries of a panel's rows out to its cells."""
+    """Deal the entries of a panel's rows in one fold out to its cells."""
     cdef Runs rows = work.problem.rows
     cdef Runs cells = panel.cells
-    cdef int64_t cell, member, entry, place
+    cdef int64_t member, entry, place
     cdef int32_t row, feature
     cdef float member_weight
-    for cell in range(panel.n_cells):
-        cursor[panel.feature[cell]] = cells.starts[cell]
     for member in range(panel.first_member, panel.first_member + panel.n_members):
         row = work.members.ids[member]
+        if work.problem.fold[row] != fold:
+            continue
         member_weight = work.members.weights[member] * work.problem.row_weight[row]
         for entry in range(rows.starts[row], rows.ends[row]):
             feature = rows.ids[entry]
@@ -247,6 +248,28 @@ cdef void copy_entries(
             cursor[feature] = place + 1
             cells.ids[place] = row
             cells.weights[place] = member_weight * rows.weights[entry]
+
+
+cdef void copy_entries(
+    const Transposition* work,  # IN
+    Panel* panel,  # IN/OUT: fills `fold_bounds`, and the ids and weights of `cells`
+    int64_t* cursor,  # SCRATCH [features]
+) noexcept nogil:
+    """Fill a panel's cells fold by fold, noting where the folds of long cells meet."""
+    cdef int64_t* bound = panel.fold_bounds
+    cdef int64_t block, cell, end, n_long
+    cdef int fold
+    for cell in range(panel.n_cells):
+        cursor[panel.feature[cell]] = panel.cells.starts[cell]
+    for fold in range(N_FOLDS + 1):
+        for block in range(work.problem.n_blocks):
+            end = panel.block_starts[block + 1]
+            n_long = panel.long_starts[block + 1] - panel.long_starts[block]
+            for cell in range(end - n_long, end):
+                bound[0] = cursor[panel.feature[cell]]
+                bound += 1
+        if fold < N_FOLDS:
+            copy_fold(work, panel, fold, cursor)
 
 
 cdef void sum_cell_masses(
@@ -277,6 +300,7 @@ cdef void fill_panel_task(
     cdef int64_t n_entries = panel.cells.starts[panel.n_cells]
     panel.cells.ids = <int32_t*>allocate(&panel.arena, n_entries, sizeof(int32_t))
     panel.cells.weights = <float*>allocate(&panel.arena, n_entries, sizeof(float))
+    find_long_cells(panel, work.problem.n_blocks)
     if panel.arena.failed:
         return
     copy_entries(work, panel, work.tallies[thread].cursor)
@@ -292,4 +316,8 @@ cdef Status fill_cells(
     if work.arena.failed or cut_blocks(problem, work.block_of) != OK:
         return NO_MEMORY
     run_tasks(fill_panel_task, work, problem.n_panels, work.n_threads)
+    cdef int64_t index
+    for index in range(problem.n_panels):
+        problem.panels[index].first_long = problem.n_long
+        problem.n_long += problem.panels[index].n_long
     return panel_status(problem)

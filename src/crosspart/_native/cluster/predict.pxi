@@ -21,7 +21,8 @@ cdef struct Prediction:
     float* offset      # [width] as in State
     float* log_prior   # [width] as in State
     float* side        # [subsets x width] as in State, or NULL
-    float* scores      # scratch: one row for each thread, `thread_stride` apart
+    float* discriminant  # [(k + 1) x width] as in State, or NULL
+    float* scores      # scratch: two rows for each thread, `thread_stride` apart
 
 
 cdef double divergence_constant(
@@ -64,7 +65,7 @@ cdef inline int64_t read_distribution(
     cdef int64_t length = read_row(reader, row)
     if length == 0:
         return 0
-    damp_counts(reader, length, vocabulary.log_counts, reader.own_weights)
+    damp_counts(reader, length, vocabulary.damping, reader.own_weights)
     return weigh_row(
         vocabulary, reader.columns, length, reader.own_columns, reader.own_weights
     )
@@ -88,7 +89,7 @@ cdef inline void predict_row(
     const Prediction* work,  # IN, apart from one row of the arrays of `out`
     Reader* reader,          # IN/OUT
     int64_t row,
-    float* scores,           # SCRATCH [width]
+    float* scores,           # SCRATCH [2 x width]
 ) noexcept nogil:
     """Read one row, score it, and write the answers that are wanted."""
     cdef const Centroids* centroids = work.centroids
@@ -117,6 +118,11 @@ cdef inline void predict_row(
             out.divergence[row * k + c] = max(constant - scores[c], 0.0)
     if work.side != NULL:
         add_side(work, row, scores)
+    cdef float precision
+    if work.discriminant != NULL:
+        precision = row_precision(weights, length)
+        discriminate(scores, precision, work.discriminant, k, scores + width, width)
+        scores += width
 
     # The softmax, in place.
     cdef float beta = <float>min(centroids.beta, HIGHEST_BETA)
@@ -133,7 +139,8 @@ cdef void predict_rows_task(
 ) noexcept nogil:
     """Answer for one task's rows."""
     cdef const Prediction* work = <Prediction*>job
-    cdef float* scores = work.scores + thread * thread_stride(work.width, sizeof(float))
+    cdef int64_t stride = thread_stride(2 * work.width, sizeof(float))
+    cdef float* scores = work.scores + thread * stride
     cdef int64_t first = index * work.task_rows
     cdef int64_t row
     for row in range(first, min(first + work.task_rows, work.matrix.n_rows)):
@@ -141,7 +148,7 @@ cdef void predict_rows_task(
 
 
 cdef Status pad_centroids(
-    Prediction* work,  # IN/OUT: sets `offset`, `log_prior` and `side`
+    Prediction* work,  # IN/OUT: sets `offset`, `log_prior`, `side` and `discriminant`
     Arena* arena,      # IN/OUT: owns them
 ) noexcept nogil:
     """Copy the centroids' small arrays into the form that a fit has them in."""
@@ -152,7 +159,11 @@ cdef Status pad_centroids(
     cdef int c
     work.offset = <float*>allocate_zeros(arena, width, sizeof(float))
     work.log_prior = <float*>allocate(arena, width, sizeof(float))
-    work.side = NULL
+    work.side = work.discriminant = NULL
+    if centroids.discriminant != NULL:
+        work.discriminant = <float*>allocate_zeros(
+            arena, (k + 1) * width, sizeof(float)
+        )
     if work.partition != NULL and centroids.side != NULL:
         n_subsets = work.partition.n_subsets
         work.side = <float*>allocate_zeros(arena, n_subsets * width, sizeof(float))
@@ -162,6 +173,8 @@ cdef Status pad_centroids(
     copy_to_padded(centroids.log_prior, 1, k, work.log_prior, width)
     for c in range(k, width):
         work.log_prior[c] = PADDING_IN_PRIOR
+    if work.discriminant != NULL:
+        copy_to_padded(centroids.discriminant, k + 1, k, work.discriminant, width)
     if work.side != NULL:
         copy_to_padded(centroids.side, n_subsets, k, work.side, width)
     return OK
@@ -193,7 +206,7 @@ cdef Status predict_rows(
     work.task_rows = rows_per_task(matrix.n_rows, count_stored(matrix))
     work.width = padded(centroids.n_clusters, FLOAT_LANES)
     work.scores = <float*>allocate(
-        &arena, n_threads * thread_stride(work.width, sizeof(float)), sizeof(float)
+        &arena, n_threads * thread_stride(2 * work.width, sizeof(float)), sizeof(float)
     )
     cdef int64_t n_tasks = ceil_div(matrix.n_rows, work.task_rows)
     status = pad_centroids(&work, &arena)

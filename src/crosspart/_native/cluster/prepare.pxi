@@ -1,8 +1,8 @@
 # From a Matrix and its subsets to a Problem. `fill_problem` lists the steps.
 #
 # Needs: common/platform.pxi, common/runs.pxi, common/rows.pxi, cluster/structs.pxi,
-#     cluster/weighting.pxi, cluster/subsets.pxi, cluster/feature_choice.pxi,
-#     cluster/panels.pxi, cluster/smoothing.pxi
+#     cluster/weighting.pxi, cluster/subsets.pxi, cluster/folds.pxi,
+#     cluster/feature_choice.pxi, cluster/panels.pxi, cluster/smoothing.pxi
 # Provides: prepare_problem, free_problem
 
 cdef struct Loading:
@@ -34,7 +34,7 @@ cdef void load_rows_task(
             length = 0
         if length:
             memcpy(rows.ids + place, reader.columns, length * sizeof(int32_t))
-            damp_counts(reader, length, work.problem.log_idf, rows.weights + place)
+            damp_counts(reader, length, work.problem.damping, rows.weights + place)
         rows.starts[row], rows.ends[row] = place, place + length
         place += length
 
@@ -73,6 +73,7 @@ cdef Status keep_used_rows(
     cdef int64_t n_input = problem.n_input_rows
     problem.input_row = <int32_t*>allocate(arena, n_input, sizeof(int32_t))
     problem.row_weight = <float*>allocate(arena, n_input, sizeof(float))
+    problem.precision = <float*>allocate(arena, n_input, sizeof(float))
     problem.subsets = allocate_runs(arena, n_input, first_share(partition, n_input))
     if arena.failed:
         return NO_MEMORY
@@ -143,18 +144,19 @@ cdef void weigh_rows_task(
             weights=rows.weights + start,
         )
         rows.ends[row] = start + length
+        work.problem.precision[row] = row_precision(rows.weights + start, length)
         if length == 0:
             work.problem.row_weight[row] = 0
 
 
 cdef void weigh_rows(
-    Problem* problem,  # IN/OUT: changes `rows` and `row_weight`
+    Problem* problem,  # IN/OUT: changes `rows` and `row_weight`, fills `precision`
     int64_t task_rows,
     int n_threads,
 ) noexcept nogil:
     """Turn the rows' columns into features, and their damped counts into p(y|x)."""
     cdef Vocabulary vocabulary = Vocabulary(
-        log_counts=problem.log_idf,
+        damping=problem.damping,
         feature_of=problem.feature_of,
         column_weight=problem.column_weight,
         feature_mass=NULL,  # not known yet, and not needed
@@ -181,6 +183,8 @@ cdef Status fill_problem(
         status = load_rows(problem, matrix, weights, task_rows, n_threads, bad_row)
     if status == OK:
         status = keep_used_rows(problem, partition, weights)
+    if status == OK:
+        status = deal_folds(problem)
     if status == OK:
         status = count_and_choose(&transposition, how)
     if status == OK:
@@ -229,7 +233,7 @@ cdef Status prepare_problem(
     problem.n_input_rows = matrix.n_rows
     problem.n_columns = matrix.n_columns
     problem.n_subsets = 1 if partition == NULL else partition.n_subsets
-    problem.log_idf = how.log_idf
+    problem.damping = damping_of(how.log_idf, how.by_power)
     problem.pooled = how.pooled
     n_threads = threads_for_reading(matrix, n_threads)
     status = fill_problem(problem, matrix, partition, weights, how, n_threads, bad_row)

@@ -10,20 +10,17 @@
 #
 # Needs: common/platform.pxi, common/lanes.pxi, common/runs.pxi, cluster/structs.pxi,
 #     cluster/state.pxi
-# Provides: score_rows, log_odds, assign_rows
+# Provides: score_stretch, score_rows, log_odds, discriminate, assign_batch, assign_rows
 
-cdef void score_rows_task(
-    void* job,  # IN/OUT: a State, whose `scores` is written
-    int64_t index,
-    int thread,
+cdef inline void score_stretch(
+    State* state,  # IN/OUT: writes these rows of `scores`
+    int64_t first,
+    int64_t count,
 ) noexcept nogil:
-    """Score one task's rows."""
-    cdef State* state = <State*>job
+    """Score consecutive rows."""
     cdef const Runs* subsets = &state.problem.subsets
     cdef const float* table = state.table
     cdef int width = state.width
-    cdef int64_t first = index * state.task_rows
-    cdef int64_t count = rows_in_task(state, index)
     cdef float* scores = state.scores + first * width
     cdef const float* side
     cdef int64_t row, place
@@ -35,6 +32,16 @@ cdef void score_rows_task(
                 side = state.side + <int64_t>subsets.ids[place] * width
                 add_row(scores, side, subsets.weights[place], width)
         scores += width
+
+
+cdef void score_rows_task(
+    void* job,  # IN/OUT: a State, whose `scores` is written
+    int64_t index,
+    int thread,
+) noexcept nogil:
+    """Score one task's rows."""
+    cdef State* state = <State*>job
+    score_stretch(state, index * state.task_rows, rows_in_task(state, index))
 
 
 cdef void score_rows(
@@ -66,6 +73,26 @@ cdef inline void log_odds(
     subtract_largest(out, count, width)
 
 
+cdef inline void discriminate(
+    const float* scores,        # IN [k]
+    float precision,
+    const float* discriminant,  # IN [(k + 1) x width]
+    int k,
+    float* out,                 # OUT [width], which may not be `scores`
+    int width,
+) noexcept nogil:
+    """Write the scores that a discriminant makes of a row's own; see Centroids."""
+    cdef lanes total, weights
+    cdef int c, other
+    for c from 0 <= c < width by FLOAT_LANES:
+        total = f_load(discriminant + k * width + c)
+        for other in range(1, k):
+            # Each column sums to 0, so a shift changes only what rounding loses.
+            weights = f_load(discriminant + other * width + c)
+            total = f_fma(f_splat(scores[other] - scores[0]), weights, total)
+        f_store(out + c, f_mul(total, f_splat(precision)))
+
+
 cdef inline void assign_batch(
     State* state,    # IN/OUT: replaces these rows of `membership`
     int64_t first,
@@ -84,7 +111,19 @@ cdef inline void assign_batch(
     cdef float peak
     cdef int64_t row
     cdef int c
-    log_odds(scores, count, <float>state.beta, state.log_prior, odds, width)
+    cdef const float* deciding = scores
+    if state.discriminant != NULL:
+        deciding = odds
+        for row in range(count):
+            discriminate(
+                scores + row * width,
+                state.problem.precision[first + row],
+                state.discriminant,
+                state.k,
+                odds + row * width,
+                width,
+            )
+    log_odds(deciding, count, <float>state.beta, state.log_prior, odds, width)
     exponentiate(odds, odds, count * width)
     for row in range(first, first + count):
         # The best cluster's odds are 1, so the normaliser is also the largest p(c|x).

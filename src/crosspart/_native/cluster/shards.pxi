@@ -123,8 +123,8 @@ cdef Status advance_shard(
 
     if centroids == NULL:
         start_membership(state, settings.start, settings.seed)
-    else:
-        assign_to_centroids(state, centroids)
+    elif assign_to_centroids(state, centroids) != OK:
+        return NO_MEMORY
     if out.sums != NULL:
         export_joint(state, out.joint)
         export_cell_sums(state, out.sums, out.places)

@@ -59,8 +59,10 @@ cdef struct State:
     # Set by the schedule. Apart from beta, each does nothing while it is zero or NULL.
     double beta  # the inverse temperature of step 1
     float* bias_correction  # [subsets x width] is added to `table`, times p(w|y)
-    float* last_table  # [features x width] the last table, before momentum was added
-    float momentum  # the fraction of its last move by which `table` goes further
+    float* discriminant  # [(k + 1) x width] as in Centroids
+    float* fold_sums  # [N_FOLDS x long cells x width] step 2 for each fold's entries
+    int held_fold  # with `fold_sums`: the fold that step 2 leaves out
+    bint[N_FOLDS] is_summed  # with `fold_sums`: whether a fold's are up to date
 
     # Scratch.
     float* batch_scratch     # BATCH x width for each thread; use `batch_scratch_of`
@@ -113,7 +115,7 @@ cdef inline double* new_double_table(
 cdef void allocate_tables(
     State* state,  # IN/OUT: the caller must test `arena.failed`
 ) noexcept nogil:
-    """Allocate the state's arrays, all but `last_table`, which is the schedule's."""
+    """Allocate the state's arrays, all but those that only the schedule uses."""
     cdef const Problem* problem = state.problem
     cdef Arena* arena = &state.arena
     state.scores = new_table(state, problem.n_rows)

@@ -57,14 +57,16 @@ cdef Status step_centroids(
     return status
 
 
-cdef void assign_to_centroids(
+cdef Status assign_to_centroids(
     State* state,                # IN/OUT: writes `membership` and `totals`
     const Centroids* centroids,  # IN
 ) noexcept nogil:
     """Do step 1 in an open state, with the caller's centroids."""
-    import_centroids(state, centroids)
-    score_rows(state)
-    assign_rows(state)
+    cdef Status status = import_centroids(state, centroids)
+    if status == OK:
+        score_rows(state)
+        assign_rows(state)
+    return status
 
 
 cdef Status step_assign(
@@ -80,7 +82,8 @@ cdef Status step_assign(
     cdef State state
     cdef Status status = open_state(&state, problem, centroids.n_clusters, n_threads)
     if status == OK:
-        assign_to_centroids(&state, centroids)
+        status = assign_to_centroids(&state, centroids)
+    if status == OK:
         export_membership(&state, membership, labels)
     free_arena(&state.arena)
     return status

@@ -15,6 +15,7 @@
 #     feature  A column that was kept. Features are numbered apart from *columns*.
 #     subset   A given group of rows. With soft subsets, a row is in several.
 #     member   A row as one subset has it, with its p(w|x).
+#     fold     A quarter of the rows of every subset; see folds.pxi.
 #     slice    A few members of one subset. p(c, w) is added up slice by slice.
 #     panel    Up to PANEL_ROWS members of one subset, transposed. Most subsets are one
 #              panel. When `pooled`, all the rows count as subset 0 here.
@@ -41,13 +42,20 @@
 # other, so none of them may depend on the number of lanes.
 #
 # Needs: common/platform.pxi, common/runs.pxi
-# Provides: MAX_CLUSTERS, STORED_LANES, CELL_COST, TINY, HIGHEST_BETA, CellCounts,
-#     Panel, Problem, Vocabulary, Assignment, Totals, Remote
+# Provides: MAX_CLUSTERS, STORED_LANES, CELL_COST, N_FOLDS, TINY, HIGHEST_BETA, Damping,
+#     CellCounts, Panel, Problem, Vocabulary, Assignment, Totals, Remote
 
 cdef enum:
     MAX_CLUSTERS = 4096  # the search for redundant clusters needs a k x k table
     STORED_LANES = 8     # the caller's tables are padded for the widest build
     CELL_COST = 12       # a cell takes about as long as this many entries; empirical
+    N_FOLDS = 4          # eight are no more accurate, and cost twice the tables
+
+cdef enum Damping:
+    # What a count n becomes before it is weighted.
+    NO_DAMPING     # n
+    LOG_DAMPING    # log(1 + n)
+    POWER_DAMPING  # n to the power of 3/4
 
 # The floor under divisors and the arguments of logarithms. It is small enough to stand
 # for zero, and both it and its inverse are normal float32 numbers.
@@ -85,6 +93,13 @@ cdef struct Panel:
     float* presence  # [n_cells] the rows that have the feature, each counting p(w|x)
     float* mass  # [n_cells] the sum of the cell's weights: its part of p(y, w)
 
+    # The long cells, which are the last of each block. A cell's entries are in order of
+    # fold.
+    int64_t n_long
+    int64_t first_long  # its place among the long cells of all the panels
+    int64_t* long_starts  # [blocks + 1] how many the earlier blocks have
+    int64_t* fold_bounds  # [(N_FOLDS + 1) x n_long] where each fold's entries start
+
     # Constants of step 3, which smoothing.pxi explains. They are for the whole subset.
     float* shrinkage  # [n_cells] lambda; negative if a later panel has the feature too
     float* gain  # [n_cells] (1 - lambda) / the mass of p(y, w)
@@ -94,7 +109,7 @@ cdef struct Panel:
 cdef struct Problem:
     # A matrix that is ready to be clustered.
     Arena arena   # owns every array but those of the panels
-    bint log_idf  # counts are weighted log(1 + count) * idf
+    Damping damping
     bint pooled   # the centroids ignore the subsets, as in the information bottleneck
 
     # Columns and features.
@@ -112,6 +127,12 @@ cdef struct Problem:
     float* row_weight   # [n_rows] the mass of p(x); 0 if the row kept no feature
     Runs rows           # [n_rows] features, weighted p(y|x)
     Runs subsets        # [n_rows] subsets, weighted p(w|x)
+    float* precision    # [n_rows] see `row_precision`
+
+    # The rows by fold.
+    uint8_t* fold       # [n_rows] each row's
+    int32_t* fold_rows  # [n_rows] in order of fold
+    int64_t[N_FOLDS + 1] fold_starts  # where each fold starts in `fold_rows`
 
     # The rows by subset.
     int32_t n_subsets
@@ -126,6 +147,7 @@ cdef struct Problem:
     Panel* panels          # [n_panels] in order of subset
     bint has_split_subset  # some subset has several panels
     int64_t n_cells        # in all the panels
+    int64_t n_long         # of them, the long ones
     int64_t n_entries      # in all the cells
     int64_t n_blocks
     int64_t* block_starts  # [n_blocks + 1] the first feature of each block
@@ -133,7 +155,7 @@ cdef struct Problem:
 
 cdef struct Vocabulary:
     # How a row of counts becomes p(y|x). A fitted model keeps this much of a Problem.
-    bint log_counts             # take log(1 + count)
+    Damping damping
     const int32_t* feature_of   # [columns] as in Problem
     const float* column_weight  # [columns] as in Problem
     const float* feature_mass   # [features] as in Problem

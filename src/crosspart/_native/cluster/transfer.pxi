@@ -189,12 +189,18 @@ cdef double export_centroids(
         memcpy(out.share, state.cluster_share, k * sizeof(double))
         copy_from_padded(state.offset, 1, state.width, out.offset, k)
         copy_from_padded(state.log_prior, 1, state.width, out.log_prior, k)
+        if state.discriminant == NULL:
+            out.discriminant = NULL
+        elif out.discriminant != NULL:
+            copy_from_padded(
+                state.discriminant, k + 1, state.width, out.discriminant, k
+            )
         if out.side != NULL:
             copy_from_padded(state.side, problem.n_subsets, state.width, out.side, k)
     return mean_log_norm
 
 
-cdef void import_centroids(
+cdef Status import_centroids(
     State* state,                # IN/OUT: gets all that the row pass reads
     const Centroids* centroids,  # IN
 ) noexcept nogil:
@@ -217,3 +223,10 @@ cdef void import_centroids(
     state.has_side = centroids.side != NULL
     if state.has_side:
         copy_to_padded(centroids.side, problem.n_subsets, k, state.side, width)
+    state.discriminant = NULL
+    if centroids.discriminant != NULL:
+        state.discriminant = new_zero_table(state, k + 1)
+        if state.arena.failed:
+            return NO_MEMORY
+        copy_to_padded(centroids.discriminant, k + 1, k, state.discriminant, width)
+    return OK

@@ -1,0 +1,133 @@
+# The parts of a step: centroids from the other folds, and one fold scored and assigned.
+#
+# Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/state.pxi,
+#     cluster/subset_weights.pxi, cluster/feature_pass.pxi, cluster/row_pass.pxi,
+#     cluster/schedule/sample.pxi
+# Provides: keep_fold_sums, hold_out, score_fold, assign_fold
+
+cdef enum:
+    # With more clusters than this, the sums of each fold would outweigh the matrix.
+    WIDEST_FOLD_SUMS = 64
+
+
+cdef struct FoldPass:
+    # What the tasks of `score_fold` and `assign_fold` share.
+    State* state
+    const int32_t* rows  # [n_rows] those of the fold
+    int64_t n_rows
+    int32_t* labels      # [all rows], or NULL to leave them
+
+
+cdef void keep_fold_sums(
+    State* state,  # IN/OUT: may get `fold_sums`; the caller must test `arena.failed`
+    int n_folds,
+) noexcept nogil:
+    """Have the feature pass keep each fold's sums, if that pays."""
+    if n_folds > 1 and state.k <= WIDEST_FOLD_SUMS:
+        state.fold_sums = new_table(state, N_FOLDS * state.problem.n_long)
+
+
+cdef void hold_out(
+    State* state,              # IN/OUT: the fold's p(c|x) is lost, until `assign_fold`
+    const Settings* settings,  # IN
+    int fold,
+    int n_folds,
+    bint is_cool,
+) noexcept nogil:
+    """Do steps 2 to 4 without one fold's rows; or with them, if there is no other.
+
+    Priors wait until it `is_cool`; earlier they would leave only one cluster. So does
+    scaling by presence, which would let a cluster split into a copy for each subset.
+    """
+    cdef const Problem* problem = state.problem
+    cdef int64_t place, row
+    cdef int other, c
+    if n_folds > 1:
+        for place in range(problem.fold_starts[fold], problem.fold_starts[fold + 1]):
+            row = problem.fold_rows[place]
+            for c from 0 <= c < state.width by FLOAT_LANES:
+                f_store(state.membership + row * state.width + c, f_splat(0))
+    state.held_fold = fold
+    sum_joint(state)
+    weigh_subsets(
+        state, settings, prior_weight=is_cool, damp_side=True, scale_by_presence=is_cool
+    )
+    update_centroids(state, given_sums=NULL)
+    for other in range(N_FOLDS):
+        state.is_summed[other] = other != fold
+
+
+cdef int64_t run_on_fold(
+    Task task,
+    State* state,     # IN/OUT
+    int fold,
+    int n_folds,
+    int32_t* labels,  # IN/OUT [rows], or NULL
+) noexcept nogil:
+    """Run a task for each stretch of a fold's rows, and return how many there were."""
+    cdef int64_t first = fold_start(state.problem, fold, n_folds)
+    cdef int64_t n_rows = fold_start(state.problem, fold + 1, n_folds) - first
+    cdef FoldPass work = FoldPass(state, state.problem.fold_rows + first, n_rows, labels)
+    cdef int64_t n_tasks = ceil_div(n_rows, state.task_rows)
+    run_tasks(task, &work, n_tasks, state.n_threads)
+    return n_tasks
+
+
+cdef void score_fold_task(
+    void* job,  # IN/OUT: a FoldPass
+    int64_t index,
+    int thread,
+) noexcept nogil:
+    """Score one task's rows."""
+    cdef FoldPass* work = <FoldPass*>job
+    cdef int64_t first = index * work.state.task_rows
+    cdef int64_t place
+    for place in range(first, min(first + work.state.task_rows, work.n_rows)):
+        score_stretch(work.state, work.rows[place], 1)
+
+
+cdef void score_fold(
+    State* state,  # IN/OUT: writes the fold's `scores`
+    int fold,
+    int n_folds,
+) noexcept nogil:
+    """Score a fold's rows against every centroid."""
+    run_on_fold(score_fold_task, state, fold, n_folds, NULL)
+
+
+cdef void assign_fold_task(
+    void* job,  # IN/OUT: a FoldPass
+    int64_t index,
+    int thread,
+) noexcept nogil:
+    """Assign one task's rows. Its total `change` is the weight of those relabelled."""
+    cdef FoldPass* work = <FoldPass*>job
+    cdef State* state = work.state
+    cdef int64_t first = index * state.task_rows
+    cdef Totals unused = Totals(change=0, peak=0, score=0)
+    cdef double relabelled = 0
+    cdef int64_t place, row
+    cdef int label
+    for place in range(first, min(first + state.task_rows, work.n_rows)):
+        row = work.rows[place]
+        assign_batch(state, row, 1, batch_scratch_of(state, thread), &unused)
+        label = position_of_largest(state.membership + row * state.width, state.k)
+        relabelled += (label != work.labels[row]) * state.problem.row_weight[row]
+        work.labels[row] = label
+    state.task_totals[index].change = relabelled
+
+
+cdef double assign_fold(
+    State* state,    # IN/OUT: writes the fold's `membership`
+    Sample* sample,  # IN/OUT: changes the fold's `labels`
+    int fold,
+) noexcept nogil:
+    """Turn a fold's scores into p(c|x). Return the share of all rows relabelled."""
+    cdef double relabelled = 0
+    cdef int64_t index
+    cdef int64_t n_tasks = run_on_fold(
+        assign_fold_task, state, fold, sample.n_folds, sample.labels
+    )
+    for index in range(n_tasks):
+        relabelled += state.task_totals[index].change
+    return relabelled / state.problem.total_mass
