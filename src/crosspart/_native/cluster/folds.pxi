@@ -1,6 +1,6 @@
 # Dealing the rows into folds, so that an automatic fit can score each by the others.
 #
-# Needs: common/platform.pxi, cluster/structs.pxi
+# Needs: common/platform.pxi, common/runs.pxi, cluster/structs.pxi
 # Provides: main_subset, deal_folds, find_long_cells
 
 cdef enum:

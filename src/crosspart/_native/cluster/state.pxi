@@ -1,8 +1,8 @@
 # The working tables of one fit, and its first memberships.
 #
 # Needs: common/platform.pxi, common/lanes.pxi, common/rows.pxi, cluster/structs.pxi
-# Provides: BATCH, PADDING_IN_PRIOR, State, open_state, new_table, batch_scratch_of,
-#     row_scratch_of, rows_in_task, start_membership
+# Provides: BATCH, PADDING_IN_PRIOR, State, open_state, new_table, new_zero_table,
+#     new_double_table, batch_scratch_of, row_scratch_of, rows_in_task, start_membership
 
 cdef enum:
     BATCH = 64  # cells or rows that are handled together while they are in cache

@@ -43,7 +43,8 @@
 #
 # Needs: common/platform.pxi, common/runs.pxi
 # Provides: MAX_CLUSTERS, STORED_LANES, CELL_COST, N_FOLDS, TINY, HIGHEST_BETA, Damping,
-#     CellCounts, Panel, Problem, Vocabulary, Assignment, Totals, Remote
+#     NO_DAMPING, LOG_DAMPING, POWER_DAMPING, CellCounts, Panel, Problem,
+#     Vocabulary, Assignment, Totals, Remote
 
 cdef enum:
     MAX_CLUSTERS = 4096  # the search for redundant clusters needs a k x k table

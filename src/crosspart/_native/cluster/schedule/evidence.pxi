@@ -66,15 +66,17 @@ cdef void open_jury(
 
 cdef void silence_jury(
     const Jury* jury,  # IN
-    State* state,      # IN/OUT: zeroes the jury's rows of `table`
+    State* state,      # IN/OUT: overwrites the jury's rows of `table`
 ) noexcept nogil:
-    """Keep the held-out features from affecting any score."""
+    """Make the held-out features favour no cluster: p*(c|y) = p*(c)."""
     cdef int64_t width = state.width
+    cdef lanes neutral
     cdef int64_t index
     cdef int c
     for index in range(jury.size):
         for c from 0 <= c < width by FLOAT_LANES:
-            f_store(state.table + jury.features[index] * width + c, f_splat(0))
+            neutral = f_sub(f_splat(0), f_load(state.offset + c))
+            f_store(state.table + jury.features[index] * width + c, neutral)
 
 
 cdef void hear_jury(
