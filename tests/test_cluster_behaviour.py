@@ -141,6 +141,16 @@ def test_annealing_gives_a_soft_hierarchy():
     assert 0.5 < hierarchy_jaccard(THEMES, hierarchy) < 1
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("estimator", [CrossPartition, InformationBottleneck])
+def test_annealing_says_that_it_does_not_use_a_numeric_beta(estimator):
+    automatic = anneal(estimator(random_state=0), X, subsets=SUBSETS, max_clusters=3)
+    with pytest.warns(UserWarning, match="does not use beta=7.5: each level anneals") as caught:
+        numeric = anneal(estimator(beta=7.5, random_state=0), X, subsets=SUBSETS, max_clusters=3)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert_array_equal(numeric[3].membership_, automatic[3].membership_)
+
+
 def test_stability_finds_the_planted_number():
     found = 0
     for seed in range(10):

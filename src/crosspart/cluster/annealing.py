@@ -1,5 +1,6 @@
 """`anneal`, and the Hierarchy of estimators that it returns."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -97,7 +98,9 @@ def anneal(
     Parameters
     ----------
     estimator : CrossPartition or InformationBottleneck
-        It is copied, not fitted. Its `n_clusters`, `beta` and `init` are not used.
+        It is copied, not fitted. Its `n_clusters` and `init` are not used. Each level anneals its
+        own beta, so a numeric `beta` is not used either, and brings a warning. For a fixed beta,
+        give `fit_many` an estimator for each number of clusters.
     X : array-like or sparse matrix of shape (n_rows, n_columns)
         Counts.
     subsets : array-like of shape (n_rows,) or (n_rows, n_subsets), default=None
@@ -123,7 +126,16 @@ def anneal(
     """
     if not isinstance(estimator, Clusterer):
         raise TypeError("anneal needs a CrossPartition or an InformationBottleneck")
-    levels = grow_levels(estimator.to_options(), X, subsets, max_clusters, sample_weight)
+    options = estimator.to_options()
+    if options.beta != "auto":
+        warnings.warn(
+            f"anneal does not use beta={options.beta!r}: each level anneals its own, which is its "
+            'beta_. Pass beta="auto"; or, to keep beta fixed, fit each number of clusters apart, '
+            "with fit or fit_many",
+            UserWarning,
+            stacklevel=2,
+        )
+    levels = grow_levels(options, X, subsets, max_clusters, sample_weight)
     models = {}
     for n_clusters, level in levels.items():
         model = unfitted_copy(
