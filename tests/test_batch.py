@@ -4,6 +4,7 @@ from itertools import count, islice
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
 
 from crosspart import CrossPartition, InformationBottleneck, fit_each, fit_many, kernels
@@ -114,9 +115,22 @@ def test_blocks_with_soft_subsets_or_bad_rows(client):
         CrossPartition(5, random_state=0).fit(one, subsets=soft) for one in (X, in_blocks(X))
     )
     assert_allclose(spread.membership_, local.membership_, atol=1e-3)
+    assert_allclose(spread.clustering_.coverage, local.clustering_.coverage, rtol=1e-5)
     X.data[-1] = -1
     with pytest.raises(ValueError, match=r"counting from row 2100: Negative.*row 899"):
         CrossPartition(5).fit(in_blocks(X), subsets=subsets)
+
+
+def test_blocks_warn_of_subsets_that_share_too_little(client):
+    X, subsets, _ = make_documents(1500, 500, 3, length=200, random_state=1)
+    X = X.toarray()
+    moved = X * np.outer(subsets == 2, np.arange(500) % 10 > 0)
+    X = sparse.csr_array(np.hstack([X - moved, moved]))
+    with pytest.warns(UserWarning, match="share too few features") as caught:
+        for one in X, in_blocks(X):
+            CrossPartition(3, random_state=0).fit(one, subsets=subsets)
+    local, spread = (str(one.message) for one in caught if "too few" in str(one.message))
+    assert spread == local
 
 
 def test_a_worker_killed_during_a_fit_changes_nothing(client, monkeypatch):

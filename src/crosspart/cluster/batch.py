@@ -11,6 +11,7 @@ from crosspart._utils.pool import map_in_order
 from crosspart._utils.types import MatrixLike, SubsetsLike
 from crosspart.cluster.clusterer import Clusterer
 from crosspart.cluster.jobs import FitFailure, Job, make_jobs
+from crosspart.cluster.result import Clustering
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -160,17 +161,23 @@ def fit_many(
     if len(models) < len(results):
         raise BatchError(results)
     clusterings = [model.clustering_ for model in models]
-    doubtful = [
-        number
-        for number, clustering in enumerate(clusterings)
-        if clustering.options.tol > 0 and clustering.cautions()
-    ]
-    if doubtful:
-        caution = clusterings[doubtful[0]].cautions()[0]
-        warnings.warn(
-            f"{len(doubtful)} of {len(models)} fits need a look; in problem {doubtful[0]}, "
-            f"{caution}",
-            ConvergenceWarning,
-            stacklevel=2,
-        )
+    _warn_once([clustering.overlap_caution() for clustering in clusterings], UserWarning)
+    _warn_once([_convergence_caution(clustering) for clustering in clusterings], ConvergenceWarning)
     return models
+
+
+def _convergence_caution(clustering: Clustering) -> str | None:
+    cautions = clustering.convergence_cautions()
+    return cautions[0] if cautions and clustering.options.tol > 0 else None
+
+
+def _warn_once(cautions: list[str | None], category: type[Warning]) -> None:
+    """Tell the caller of `fit_many` how many of its fits have a caution, and quote the first."""
+    doubtful = [number for number, caution in enumerate(cautions) if caution]
+    if doubtful:
+        warnings.warn(
+            f"{len(doubtful)} of {len(cautions)} fits need a look; in problem {doubtful[0]}, "
+            f"{cautions[doubtful[0]]}",
+            category,
+            stacklevel=3,
+        )

@@ -91,8 +91,9 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         Returns
         -------
         self
-            The fitted estimator. It warns if the fit did not converge, if it found fewer distinct
-            clusters than asked for, or if rows are empty.
+            The fitted estimator. It warns if the subsets share too few features to be compared, if
+            the fit did not converge, if it found fewer distinct clusters than asked for, or if rows
+            are empty.
         """
         options = self.to_options()
         settings = options.settings()  # checked before the long work of preparing
@@ -105,8 +106,10 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             clustering = solve(options, X, problem, settings=settings, n_threads=self.n_threads)
         self.adopt(clustering)
 
+        if overlap := clustering.overlap_caution():
+            warnings.warn(overlap, UserWarning, stacklevel=2)
         if options.tol > 0:  # with 0, the caller asked for a number of steps, not for an answer
-            for caution in clustering.cautions():
+            for caution in clustering.convergence_cautions():
                 warnings.warn(caution, ConvergenceWarning, stacklevel=2)
         if clustering.n_blank_rows:
             warnings.warn(

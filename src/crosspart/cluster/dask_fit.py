@@ -38,6 +38,7 @@ from crosspart.kernels.shards import (
     Sums,
     Survey,
     choose_columns,
+    measure_coverage,
 )
 
 _Result = TypeVar("_Result")
@@ -125,6 +126,7 @@ class _ShardedProblem:
         column_weights = choose_columns(surveys, min_subsets, options.weighting == "log-idf")
         if not column_weights.any():
             raise no_features(min_subsets)
+        self.coverage = measure_coverage(surveys, column_weights)
         preparation = Preparation(
             weighting=options.weighting,
             smoothing=options.smoothing,

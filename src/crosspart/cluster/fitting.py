@@ -17,6 +17,7 @@ from crosspart.cluster import sharing
 from crosspart.cluster.options import ClusterOptions
 from crosspart.cluster.result import Clustering
 from crosspart.kernels.clustering import Progress
+from crosspart.kernels.problem import Coverage
 
 # 2^64 over the golden ratio. It keeps the further starts of one seed apart from the next seeds.
 _SEED_STRIDE = 0x9E3779B97F4A7C15
@@ -28,6 +29,7 @@ class PreparedRows(Protocol):
     shape: tuple[int, int]
     subsets: Subsets | None
     vocabulary: kernels.Vocabulary
+    coverage: Coverage
     row_weight: Floats32
     weightless_rows: Indices
     n_used_rows: int
@@ -121,4 +123,5 @@ def summarise(
         n_distinct=fit.n_distinct,
         converged=fit.converged,
         n_blank_rows=n_rows - rows.n_used_rows - len(weightless),
+        coverage=rows.coverage,
     )

@@ -13,7 +13,9 @@ from crosspart._utils.saving import Saved
 from crosspart._utils.subsets import Subsets, as_subsets
 from crosspart._utils.types import Array, Codes, Floats, Indices, MatrixLike, SubsetsLike
 from crosspart.cluster.options import PARAMETERS, ClusterOptions, Method
+from crosspart.cluster.overlap import find_shortfall
 from crosspart.kernels.clustering import Answer
+from crosspart.kernels.problem import Coverage
 
 _LARGEST_LOG_LIFT = 60  # its exponential, times itself, still fits float32
 
@@ -36,6 +38,7 @@ class Clustering:
     n_distinct: int
     converged: bool
     n_blank_rows: int = 0  # of the empty rows, those with no counts at all; not saved
+    coverage: Coverage | None = None  # in non-zero counts; older files lack it
 
     @property
     def n_clusters(self) -> int:
@@ -44,6 +47,31 @@ class Clustering:
 
     def cautions(self) -> list[str]:
         """List what a user should know before trusting this fit."""
+        overlap = self.overlap_caution()
+        return ([overlap] if overlap else []) + self.convergence_cautions()
+
+    def overlap_caution(self) -> str | None:
+        """Say so if the subsets share too few features to be compared."""
+        if self.coverage is None:
+            return None
+        shortfall = find_shortfall(self.coverage, self.subset_names)
+        if shortfall is None:
+            return None
+        emptied = ""
+        if len(self.empty_rows):
+            emptied = f", and {len(self.empty_rows):,} of {len(self.labels):,} rows have no feature"
+        remedy = "give them the same columns (one language, one naming of genes) or more rows"
+        if self.options.min_subsets != 2:
+            remedy = f"lower min_subsets, or {remedy}"
+        return (
+            f"the subsets share too few features to be compared: {shortfall.subset!r} has "
+            f"{shortfall.dropped_share:.0%} of its non-zero counts in columns that were dropped "
+            f"for occurring in too few subsets ({shortfall.overall_dropped_share:.0%} overall)"
+            f"{emptied}; {remedy}"
+        )
+
+    def convergence_cautions(self) -> list[str]:
+        """List the ways in which the iteration fell short of what was asked."""
         cautions = []
         if not self.converged and self.options.tol > 0:
             cautions.append(
@@ -148,6 +176,7 @@ class Clustering:
             "n_iterations": self.n_iter,
             "n_distinct": self.n_distinct,
             "converged": self.converged,
+            "coverage": None if self.coverage is None else np.array(self.coverage),
         }
         return Saved(self.options.method, self.options.parameters(), fitted)
 
@@ -156,6 +185,7 @@ class Clustering:
         """Rebuild from what a file holds."""
         method = cast(Method, checks.one_of("kind", saved.kind, PARAMETERS))
         fitted = saved.fitted
+        coverage = fitted.get("coverage")
         return cls(
             options=ClusterOptions.of(method, saved.parameters),
             columns=Columns.from_fields(fitted),
@@ -170,4 +200,5 @@ class Clustering:
             n_iter=fitted["n_iterations"],
             n_distinct=fitted["n_distinct"],
             converged=fitted["converged"],
+            coverage=None if coverage is None else Coverage(*coverage),
         )

@@ -118,6 +118,13 @@ class Cells(NamedTuple):
     mass: Floats32  # p(y, w), not normalised
 
 
+class Coverage(NamedTuple):
+    """How much each subset has, and how much of that lies in the features."""
+
+    total: Floats
+    kept: Floats
+
+
 class Problem:
     """A matrix that is ready to be clustered. Get one from `prepare`.
 
@@ -144,6 +151,8 @@ class Problem:
         Whether centroids ignore the subsets.
     n_subsets, n_features, n_entries : int
         The subsets, the columns kept, and the non-zero counts in those.
+    coverage : (ndarray, ndarray), each of shape (n_subsets,)
+        Each subset's non-zero counts: the `total`, and those `kept` because they are in features.
     n_used_rows : int
         The rows that have counts and weight.
     n_cells : int
@@ -190,6 +199,8 @@ class Problem:
             vocabulary.feature_mass,
             self.row_weight,
         )
+        self.coverage = Coverage(total=np.empty(self.n_subsets), kept=np.empty(self.n_subsets))
+        native.describe_entries(*self.coverage)
 
     @cached_property
     def cells(self) -> Cells:

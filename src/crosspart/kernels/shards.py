@@ -25,7 +25,7 @@ from crosspart._utils.types import Array, Codes, Floats, Floats32, Indices, Ints
 from crosspart.kernels.bayes import Reading, class_counts
 from crosspart.kernels.centroids import Centroids
 from crosspart.kernels.clustering import Fit, Progress, predict
-from crosspart.kernels.problem import Preparation, Problem, Vocabulary, prepare_rows
+from crosspart.kernels.problem import Coverage, Preparation, Problem, Vocabulary, prepare_rows
 from crosspart.kernels.settings import Settings
 
 Block: TypeAlias = Array | sparse.sparray | sparse.spmatrix
@@ -164,6 +164,16 @@ def choose_columns(surveys: Sequence[Survey], min_subsets: int, log_idf: bool) -
         n_rows, rows_with_column.sum(axis=0), n_subsets, min_subsets, log_idf, weights
     )
     return weights
+
+
+def measure_coverage(surveys: Sequence[Survey], column_weights: Floats32) -> Coverage:
+    """Return the coverage that `prepare` would find in the whole matrix."""
+    tables = [survey.rows_with_column for survey in surveys]
+    is_feature = column_weights > 0
+    return Coverage(
+        total=np.sum([table.sum(axis=1) for table in tables], axis=0),
+        kept=np.sum([table @ is_feature for table in tables], axis=0),
+    )
 
 
 class Shard:

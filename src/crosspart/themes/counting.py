@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from crosspart._utils.types import Codes, Indices, Mask
+from crosspart.cluster.overlap import find_shortfall
+from crosspart.kernels.problem import Coverage
 from crosspart.themes.contexts import count_contexts, encode_terms, specificity, spell_terms
 from crosspart.themes.elements import Elements
 from crosspart.themes.key_terms import choose_key_terms
@@ -50,6 +52,20 @@ def _shared_features(usage: Usage) -> _Features:
         of_word=of_word,
         non_nouns=np.flatnonzero(usage.nounness[ranks] < _LEAST_NOUNNESS),
     )
+
+
+def _overlap_notes(usage: Usage, sources: list[str]) -> list[str]:
+    """Say so if the sources share too few words. The fit cannot: it sees only the shared ones."""
+    shared_words = usage.counts @ (usage.n_sources >= 2).astype(np.float64)
+    shortfall = find_shortfall(Coverage(usage.sizes.astype(np.float64), shared_words), sources)
+    if shortfall is None:
+        return []
+    return [
+        f"the subsets share too few words to be compared: {shortfall.dropped_share:.0%} of the "
+        f"text of {shortfall.subset!r} is in words that no other subset has "
+        f"({shortfall.overall_dropped_share:.0%} overall); translate them into one language, or "
+        "add text"
+    ]
 
 
 def _spell_given_terms(
@@ -98,6 +114,7 @@ def term_elements(
 ) -> Elements:
     """Make a row for each term in each source. Without `terms`, choose `n_terms` a source."""
     features, lexicon = _shared_features(usage), scanned.tokens.lexicon
+    notes = _overlap_notes(usage, scanned.sources)
     given: list[list[str]] = []
     if terms is None:
         n_candidates = int(n_terms * _SPARE_TERMS_FACTOR) + _SPARE_TERMS
@@ -126,6 +143,8 @@ def term_elements(
             kept = np.flatnonzero(is_specific)[:n_terms]
         else:
             kept = np.flatnonzero(usable)
+        if not len(kept) and notes:
+            raise ValueError(notes[0])
         if not len(kept) and terms is None:
             raise ValueError(
                 f"{source_name!r} has too little text ({usage.sizes[source]:,} words) for key "
@@ -140,7 +159,6 @@ def term_elements(
         sizes.append(contexts.n_occurrences[kept])
         rows.append(contexts.counts[kept])
 
-    notes = []
     missing = sorted({term for listed in given for term in listed} - set(names))
     if missing:
         shown = ", ".join(missing[:_MISSING_TERMS_SHOWN])
@@ -186,4 +204,5 @@ def document_elements(
         counts=counts,
         features=features.words,
         non_nouns=features.non_nouns,
+        notes=_overlap_notes(usage, scanned.sources),
     )

@@ -87,6 +87,18 @@ cdef class PreparedMatrix:
         for row in range(problem.n_rows):
             row_weight[problem.input_row[row]] = problem.row_weight[row]
 
+    def describe_entries(
+        self,
+        double[::1] read not None,  # OUT [subsets] in all the columns
+        double[::1] kept not None,  # OUT [subsets] in the features
+    ):
+        """Copy out how many entries each subset has."""
+        cdef const Problem* problem = self.problem
+        cdef int64_t n_subsets = problem.n_subsets
+        require_shape(read.shape[0] == kept.shape[0] == n_subsets, "an output")
+        memcpy(&read[0], problem.entries_read, n_subsets * sizeof(double))
+        memcpy(&kept[0], problem.entries_kept, n_subsets * sizeof(double))
+
     def describe_cells(
         self,
         int32_t[::1] subset,   # OUT [cells]

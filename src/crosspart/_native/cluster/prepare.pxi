@@ -163,6 +163,26 @@ cdef void weigh_rows(
     run_tasks(weigh_rows_task, &work, ceil_div(problem.n_rows, task_rows), n_threads)
 
 
+cdef double* count_subset_entries(
+    Problem* problem,  # IN/OUT: its arena owns the result
+) noexcept nogil:
+    """Return how many entries each subset's rows now have, or NULL without memory."""
+    cdef double* counts = <double*>allocate_zeros(
+        &problem.arena, problem.n_subsets, sizeof(double)
+    )
+    cdef Runs rows = problem.rows
+    cdef Runs subsets = problem.subsets
+    cdef int64_t row, place
+    cdef double length
+    if problem.arena.failed:
+        return NULL
+    for row in range(problem.n_rows):
+        length = rows.ends[row] - rows.starts[row]
+        for place in range(subsets.starts[row], subsets.ends[row]):
+            counts[subsets.ids[place]] += subsets.weights[place] * length
+    return counts
+
+
 cdef Status fill_problem(
     Problem* problem,  # IN/OUT: has only its input's sizes and its options so far
     const Matrix* matrix,  # IN
@@ -184,8 +204,10 @@ cdef Status fill_problem(
     if status == OK:
         status = count_and_choose(&transposition, how)
     if status == OK:
+        problem.entries_read = count_subset_entries(problem)
         weigh_rows(problem, task_rows, n_threads)
-        status = slice_subsets(problem)
+        problem.entries_kept = count_subset_entries(problem)
+        status = NO_MEMORY if problem.arena.failed else slice_subsets(problem)
     if status == OK:
         status = fill_cells(&transposition)
     free_arena(&transposition.arena)

@@ -121,6 +121,10 @@ cdef struct Problem:
     Runs slices            # [n_slices] rows, weighted p(x) p(w|x)
     int32_t* slice_subset  # [n_slices] the subset of each slice
 
+    # The entries of each subset's rows, each counting p(w|x).
+    double* entries_read  # [n_subsets] in all the columns
+    double* entries_kept  # [n_subsets] in the features
+
     # The matrix by subset and feature.
     int64_t n_panels
     Panel* panels          # [n_panels] in order of subset
