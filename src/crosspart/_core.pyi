@@ -186,6 +186,8 @@ def predict(
     labels: _Ints32 | None,
     divergence: _Floats | None,
     n_threads: int,
+    log_lift: _Floats | None = None,
+    known_share: _Floats | None = None,
 ) -> None: ...
 def fill_idf(n_rows: float, rows_with_feature: _Floats, out: _Floats) -> None: ...
 def weigh_columns(

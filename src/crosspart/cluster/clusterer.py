@@ -199,6 +199,42 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         matrix = self._read_new_rows(X)
         return self.clustering_.predict(matrix, "divergence", n_threads=self.n_threads)
 
+    def novelty(self, X: MatrixLike) -> Floats:
+        """Measure how unlike every cluster each new row is.
+
+        The score is ``1 - known * logistic(likeness)``. `known` is the share of the row's counts,
+        damped as in the fit, that lies in the model's features. `likeness` says how much better the
+        row's best cluster explains those than the whole fitted matrix does: 0 is no better, and 1
+        is as much better as for the cluster's own centre. Both are means over the row, so a short
+        row's score is noisier than a long one's, but not higher by its shortness alone.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_columns)
+            Counts, with the columns of the fitted matrix. It is not changed.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            From 0 to 1. A row scores 0.5 or more if no cluster explains it better than the whole
+            matrix does, or if half of it is in columns that the fit dropped or never saw. It scores
+            1 if it has none of the model's features. A new theme in familiar columns usually scores
+            less than 0.5: compare it with the scores of familiar rows that were not fitted.
+
+        Examples
+        --------
+        >>> from crosspart import CrossPartition
+        >>> from crosspart.datasets import make_documents
+        >>> X, subsets, themes = make_documents(length=200, random_state=0)
+        >>> seen = themes > 0
+        >>> model = CrossPartition(4, random_state=0).fit(X[seen], subsets=subsets[seen])
+        >>> novelty = model.novelty(X)
+        >>> bool(novelty[~seen].mean() > 2 * novelty[seen].mean())
+        True
+        """
+        matrix = self._read_new_rows(X)
+        return self.clustering_.novelty(matrix, n_threads=self.n_threads)
+
     def subset_centers(self, X: MatrixLike, subsets: SubsetsLike) -> Floats:
         """Work out what each cluster looks like within each subset.
 

@@ -1,6 +1,7 @@
 """A fitted clustering, without scikit-learn. The estimators, commands and themes each hold one."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self, cast
 
 import numpy as np
@@ -11,13 +12,15 @@ from crosspart._utils.columns import Columns
 from crosspart._utils.matrix import as_matrix
 from crosspart._utils.saving import Saved
 from crosspart._utils.subsets import Subsets, as_subsets
-from crosspart._utils.types import Array, Codes, Floats, Indices, MatrixLike, SubsetsLike
+from crosspart._utils.types import Array, Codes, Floats, Floats32, Indices, MatrixLike, SubsetsLike
 from crosspart.cluster.options import PARAMETERS, ClusterOptions, Method
 from crosspart.cluster.overlap import find_shortfall
-from crosspart.kernels.clustering import Answer
+from crosspart.kernels.clustering import Answer, match_rows
 from crosspart.kernels.problem import Coverage
 
 _LARGEST_LOG_LIFT = 60  # its exponential, times itself, still fits float32
+# A centre nearer than this to the whole matrix, as a lone cluster's is, differs only by rounding.
+_LEAST_CONTRAST = 1e-4
 
 
 @dataclass(eq=False)
@@ -112,6 +115,15 @@ class Clustering:
             n_threads=n_threads,
         )
 
+    def novelty(self, X: MatrixLike, *, n_threads: int | None = None) -> Floats:
+        """Score new rows from 0 to 1, as `Clusterer.novelty` explains."""
+        matrix = as_matrix(X)
+        self.columns.check_width(matrix.shape[1], self.options.method)
+        match = match_rows(matrix, self.vocabulary, self.centroids, n_threads)
+        likeness = (match.log_lift / self._contrast).max(axis=1)
+        logistic = (1 + np.tanh(likeness / 2)) / 2  # in this form it cannot overflow
+        return 1 - match.known_share * logistic
+
     def find_empty(self, membership: Floats) -> Indices:
         """Find the new rows with none of the features: they got exactly the clusters' shares."""
         return np.flatnonzero((membership == self.centroids.cluster_share).all(axis=1))
@@ -144,18 +156,30 @@ class Clustering:
         centers[:, self.vocabulary.columns] = (joint / joint.sum(axis=0)).T
         return centers
 
-    def typical_columns(self, n: int) -> Indices:
-        """For each cluster, rank the `n` columns that add most to KL[p*(y|c) ‖ p(y)]."""
+    def _contrast_by_feature(self) -> Floats32:
+        """Return each feature's part in KL[p*(y|c) ‖ p(y)], clusters by features."""
         centroids = self.centroids
         # The lift is p*(y|c) / p(y), which equals p*(c|y) / p*(c).
         log_lift = np.subtract(
             centroids.table[:, : self.n_clusters].T, centroids.log_norm, order="C"
         )
         log_lift += centroids.offset[:, None].astype(np.float32)
-        # A feature's part in the divergence is p(y) * lift * log lift. Negated, the best are first.
-        order_key = np.exp(np.clip(log_lift, -_LARGEST_LOG_LIFT, _LARGEST_LOG_LIFT))
-        order_key *= log_lift
-        order_key *= -self.vocabulary.feature_mass
+        # A feature's part in the divergence is p(y) * lift * log lift.
+        parts = np.exp(np.clip(log_lift, -_LARGEST_LOG_LIFT, _LARGEST_LOG_LIFT))
+        parts *= log_lift
+        parts *= self.vocabulary.feature_mass
+        return parts
+
+    @cached_property
+    def _contrast(self) -> Floats:
+        """KL[p*(y|c) ‖ p(y)], which is the mean log lift of each cluster's own centre."""
+        divergence = self._contrast_by_feature().sum(axis=1, dtype=np.float64)
+        return np.maximum(divergence, _LEAST_CONTRAST)
+
+    def typical_columns(self, n: int) -> Indices:
+        """For each cluster, rank the `n` columns that add most to KL[p*(y|c) ‖ p(y)]."""
+        order_key = self._contrast_by_feature()
+        order_key *= -1  # so that the best are first
         n = min(checks.whole("n", n, 1), order_key.shape[1])
         best = np.argpartition(order_key, n - 1, axis=1)[:, :n]
         ranking = np.take_along_axis(order_key, best, axis=1).argsort(axis=1)

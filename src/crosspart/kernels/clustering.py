@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias, get_args
+from typing import Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -235,3 +235,35 @@ def predict(
     except _core.BadRow as error:
         raise refusal(matrix, *error.args) from None
     return out
+
+
+class Match(NamedTuple):
+    """How well new rows match a fit. A row with none of the features has zeros."""
+
+    log_lift: Floats  # rows x clusters: the mean of log(p*(y|c) / p(y)) under p(y|x)
+    known_share: Floats  # by row: of its damped counts, the part in the features
+
+
+def match_rows(
+    X: MatrixLike, vocabulary: Vocabulary, centroids: Centroids, n_threads: int | None
+) -> Match:
+    """Measure how well rows match each cluster. Unlike divergences, these are not length-biased."""
+    matrix = as_matrix(X)
+    n_rows = matrix.shape[0]
+    match = Match(log_lift=np.empty((n_rows, centroids.n_clusters)), known_share=np.empty(n_rows))
+    try:
+        _core.predict(
+            matrix=matrix,
+            subsets=None,
+            vocabulary=vocabulary.view(),
+            centroids=centroids.view(),
+            membership=None,
+            labels=None,
+            divergence=None,
+            n_threads=thread_count(n_threads),
+            log_lift=match.log_lift,
+            known_share=match.known_share,
+        )
+    except _core.BadRow as error:
+        raise refusal(matrix, *error.args) from None
+    return match

@@ -288,6 +288,8 @@ def predict(
     int32_t[::1] labels,  # OUT [rows] the most probable cluster, or None
     double[:, ::1] divergence,  # OUT [rows x k] the KL to each centroid, or None
     int n_threads,
+    double[:, ::1] log_lift=None,  # OUT [rows x k] as in Assignment, or None
+    double[::1] known_share=None,  # OUT [rows] as in Assignment, or None
 ):
     """Assign new rows to fitted centroids. Raises BadRow."""
     cdef const Partition* partition = partition_pointer(subsets, matrix)
@@ -297,6 +299,8 @@ def predict(
         membership=table_pointer(membership, n_rows, k, "out"),
         labels=labels_pointer(labels, n_rows),
         divergence=table_pointer(divergence, n_rows, k, "out"),
+        log_lift=table_pointer(log_lift, n_rows, k, "out"),
+        known_share=<double*>doubles_pointer(known_share, n_rows, "out"),
     )
     cdef int64_t bad_row = 0
     cdef Status status

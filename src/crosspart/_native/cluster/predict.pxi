@@ -55,16 +55,50 @@ cdef double divergence_constant(
     return total
 
 
+cdef double mean_log_norm(
+    const Centroids* centroids,  # IN
+    const int32_t* features,     # IN [length]
+    const float* weights,        # IN [length] p(y|x)
+    int64_t length,
+) noexcept nogil:
+    """Return what to subtract from a row's scores to get its mean log lifts."""
+    cdef double total = 0
+    cdef int64_t i
+    for i in range(length):
+        total += weights[i] * centroids.log_norm[features[i]]
+    return total
+
+
+cdef double share_in_features(
+    const Vocabulary* vocabulary,  # IN
+    const int32_t* columns,        # IN [length]
+    const float* counts,           # IN [length] damped
+    int64_t length,
+) noexcept nogil:
+    """Return the share of a row's damped counts that lies in the features."""
+    cdef double total = 0
+    cdef double known = 0
+    cdef int64_t i
+    for i in range(length):
+        total += counts[i]
+        known += counts[i] * (vocabulary.feature_of[columns[i]] >= 0)  # no branch
+    return known / max(total, TINY)
+
+
 cdef inline int64_t read_distribution(
     Reader* reader,  # IN/OUT: `own_columns` gets the features, `own_weights` p(y|x)
     const Vocabulary* vocabulary,  # IN
     int64_t row,
+    double* known_share,  # OUT [input rows] one item, as in Assignment; or NULL
 ) noexcept nogil:
     """Read a row as p(y|x), and return how many features it has."""
     cdef int64_t length = read_row(reader, row)
-    if length == 0:
-        return 0
-    damp_counts(reader, length, vocabulary.log_counts, reader.own_weights)
+    if length:
+        damp_counts(reader, length, vocabulary.log_counts, reader.own_weights)
+    if known_share != NULL:
+        known_share[row] = share_in_features(
+            vocabulary, reader.columns, reader.own_weights, length
+        )
     return weigh_row(
         vocabulary, reader.columns, length, reader.own_columns, reader.own_weights
     )
@@ -95,13 +129,17 @@ cdef inline void predict_row(
     cdef const Assignment* out = work.out
     cdef int k = centroids.n_clusters
     cdef int width = work.width
-    cdef int64_t length = read_distribution(reader, work.vocabulary, row)
+    cdef int64_t length = read_distribution(
+        reader, work.vocabulary, row, out.known_share
+    )
     cdef double constant
     cdef int c
     if length == 0:
         write_prior(out, row, centroids.share, k)
         if out.divergence != NULL:
             memset(out.divergence + row * k, 0, k * sizeof(double))
+        if out.log_lift != NULL:
+            memset(out.log_lift + row * k, 0, k * sizeof(double))
         return
 
     cdef const int32_t* features = reader.own_columns
@@ -115,6 +153,10 @@ cdef inline void predict_row(
         for c in range(k):
             # Rounding can take the difference just below zero.
             out.divergence[row * k + c] = max(constant - scores[c], 0.0)
+    if out.log_lift != NULL:
+        constant = mean_log_norm(centroids, features, weights, length)
+        for c in range(k):
+            out.log_lift[row * k + c] = scores[c] - constant
     if work.side != NULL:
         add_side(work, row, scores)
 

@@ -145,9 +145,11 @@ cdef struct Vocabulary:
 
 cdef struct Assignment:
     # The caller's arrays for rows that are scored against centroids. Any may be NULL.
-    double* membership  # [input rows x k] p(c|x)
-    int32_t* labels     # [input rows] the most probable cluster
-    double* divergence  # [input rows x k] KL[p(y|x) || p*(y|c)]
+    double* membership   # [input rows x k] p(c|x)
+    int32_t* labels      # [input rows] the most probable cluster
+    double* divergence   # [input rows x k] KL[p(y|x) || p*(y|c)]
+    double* log_lift     # [input rows x k] the mean of log(p*(y|c) / p(y)) under p(y|x)
+    double* known_share  # [input rows] of the damped counts, the part in the features
 
 
 cdef struct Totals:

@@ -103,7 +103,9 @@ cdef void export_membership(
 ) noexcept nogil:
     """Write p(c|x) and the best cluster for every input row."""
     cdef const Problem* problem = state.problem
-    cdef Assignment out = Assignment(membership, labels, divergence=NULL)
+    cdef Assignment out = Assignment(
+        membership, labels, divergence=NULL, log_lift=NULL, known_share=NULL
+    )
     cdef MembershipExport work = MembershipExport(state, out)
     run_tasks(export_rows_task, &work, state.n_row_tasks, state.n_threads)
 
