@@ -153,6 +153,7 @@ class PreparedMatrix:
         feature_mass: _Floats32,
         row_weight: _Floats32,
     ) -> None: ...
+    def describe_entries(self, read: _Floats, kept: _Floats) -> None: ...
     def describe_cells(
         self, subset: _Ints32, feature: _Ints32, presence: _Floats32, mass: _Floats32
     ) -> None: ...
@@ -190,6 +191,8 @@ def predict(
     labels: _Ints32 | None,
     divergence: _Floats | None,
     n_threads: int,
+    log_lift: _Floats | None = None,
+    known_share: _Floats | None = None,
 ) -> None: ...
 def fill_idf(n_rows: float, rows_with_feature: _Floats, out: _Floats) -> None: ...
 def weigh_columns(

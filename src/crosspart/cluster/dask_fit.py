@@ -38,6 +38,7 @@ from crosspart.kernels.shards import (
     Sums,
     Survey,
     choose_columns,
+    measure_coverage,
 )
 
 _Result = TypeVar("_Result")
@@ -130,6 +131,7 @@ class _DealtMatrix:
         column_weights = choose_columns(surveys, min_subsets, options.weighting != "counts")
         if not column_weights.any():
             raise no_features(min_subsets)
+        self.coverage = measure_coverage(surveys, column_weights)
         self._preparation = Preparation(
             weighting=options.weighting,
             smoothing=options.smoothing,

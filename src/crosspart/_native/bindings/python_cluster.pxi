@@ -89,6 +89,18 @@ cdef class PreparedMatrix:
         for row in range(problem.n_rows):
             row_weight[problem.input_row[row]] = problem.row_weight[row]
 
+    def describe_entries(
+        self,
+        double[::1] read not None,  # OUT [subsets] in all the columns
+        double[::1] kept not None,  # OUT [subsets] in the features
+    ):
+        """Copy out how many entries each subset has."""
+        cdef const Problem* problem = self.problem
+        cdef int64_t n_subsets = problem.n_subsets
+        require_shape(read.shape[0] == kept.shape[0] == n_subsets, "an output")
+        memcpy(&read[0], problem.entries_read, n_subsets * sizeof(double))
+        memcpy(&kept[0], problem.entries_kept, n_subsets * sizeof(double))
+
     def describe_cells(
         self,
         int32_t[::1] subset,   # OUT [cells]
@@ -282,6 +294,8 @@ def predict(
     int32_t[::1] labels,  # OUT [rows] the most probable cluster, or None
     double[:, ::1] divergence,  # OUT [rows x k] the KL to each centroid, or None
     int n_threads,
+    double[:, ::1] log_lift=None,  # OUT [rows x k] as in Assignment, or None
+    double[::1] known_share=None,  # OUT [rows] as in Assignment, or None
 ):
     """Assign new rows to fitted centroids. Raises BadRow."""
     cdef const Partition* partition = partition_pointer(subsets, matrix)
@@ -291,6 +305,8 @@ def predict(
         membership=table_pointer(membership, n_rows, k, "out"),
         labels=labels_pointer(labels, n_rows),
         divergence=table_pointer(divergence, n_rows, k, "out"),
+        log_lift=table_pointer(log_lift, n_rows, k, "out"),
+        known_share=<double*>doubles_pointer(known_share, n_rows, "out"),
     )
     cdef int64_t bad_row = 0
     cdef Status status

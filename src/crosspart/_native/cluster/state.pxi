@@ -61,7 +61,7 @@ cdef struct State:
     float* bias_correction  # [subsets x width] is added to `table`, times p(w|y)
     float* discriminant  # [(k + 1) x width] as in Centroids
     float* fold_sums  # [N_FOLDS x long cells x width] step 2 for each fold's entries
-    int held_fold  # with `fold_sums`: the fold that step 2 leaves out
+    int held_fold  # with `fold_sums`: the fold that step 2 leaves out, or -1
     bint[N_FOLDS] is_summed  # with `fold_sums`: whether a fold's are up to date
 
     # Scratch.

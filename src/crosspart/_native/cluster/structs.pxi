@@ -143,6 +143,10 @@ cdef struct Problem:
     Runs slices            # [n_slices] rows, weighted p(x) p(w|x)
     int32_t* slice_subset  # [n_slices] the subset of each slice
 
+    # The entries of each subset's rows, each counting p(w|x).
+    double* entries_read  # [n_subsets] in all the columns
+    double* entries_kept  # [n_subsets] in the features
+
     # The matrix by subset and feature.
     int64_t n_panels
     Panel* panels          # [n_panels] in order of subset
@@ -164,9 +168,11 @@ cdef struct Vocabulary:
 
 cdef struct Assignment:
     # The caller's arrays for rows that are scored against centroids. Any may be NULL.
-    double* membership  # [input rows x k] p(c|x)
-    int32_t* labels     # [input rows] the most probable cluster
-    double* divergence  # [input rows x k] KL[p(y|x) || p*(y|c)]
+    double* membership   # [input rows x k] p(c|x)
+    int32_t* labels      # [input rows] the most probable cluster
+    double* divergence   # [input rows x k] KL[p(y|x) || p*(y|c)]
+    double* log_lift     # [input rows x k] the mean of log(p*(y|c) / p(y)) under p(y|x)
+    double* known_share  # [input rows] of the damped counts, the part in the features
 
 
 cdef struct Totals:

@@ -6,12 +6,12 @@
 #
 # Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/state.pxi,
 #     cluster/schedule/sample.pxi
-# Provides: MOST_DISCRIMINATED, Discriminant, open_discriminant, learn_discriminant,
+# Provides: can_discriminate, Discriminant, open_discriminant, learn_discriminant,
 #     use_discriminant
 
 cdef enum:
-    # With more clusters, the sample has too few rows for the covariance of their scores.
-    MOST_DISCRIMINATED = 128
+    # For each number in the covariance. With fewer, clusters are lost to its noise.
+    ROWS_PER_COVARIANCE = 2
 
 # Added to the covariance's diagonal, as a share of its mean. The number is empirical.
 cdef double RIDGE = 0.1
@@ -28,6 +28,11 @@ cdef struct Discriminant:
     float* products     # [k x width] scratch: the covariance
     double* factor      # [k x k] scratch: its Cholesky factor, in the lower triangle
     double* solution    # [k] scratch
+
+
+cdef inline bint can_discriminate(int64_t n_rows, int64_t k) noexcept nogil:
+    """Whether the sample of a problem is large enough to learn k clusters from."""
+    return min(n_rows, N_FOLDS * FOLD_SAMPLE_ROWS) >= ROWS_PER_COVARIANCE * k * k
 
 
 cdef void open_discriminant(

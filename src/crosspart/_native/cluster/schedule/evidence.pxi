@@ -29,12 +29,14 @@ cdef struct Jury:
     float* weight       # [sampled rows] scratch: row weight times precision
     float* group_means  # [groups x width] scratch
     double* group_mass  # [groups] scratch
+    double* signals     # [2 x width] zeros, for the two `Agreement.by_cluster`
 
 
 cdef struct Agreement:
     # How far some scores favour the rows' own clusters.
     double signal
     double variance  # of the signal
+    double* by_cluster  # [k] each cluster's part of the signal
 
 
 cdef void open_jury(
@@ -54,6 +56,7 @@ cdef void open_jury(
     jury.own_scores = new_table(state, n_sampled)
     jury.group = <int32_t*>allocate(arena, n_sampled, sizeof(int32_t))
     jury.weight = <float*>allocate(arena, n_sampled, sizeof(float))
+    jury.signals = new_double_table(state, 2)
     jury.group_means = new_table(state, n_groups)
     jury.group_mass = <double*>allocate(arena, n_groups, sizeof(double))
     if arena.failed:
@@ -152,11 +155,12 @@ cdef Agreement measure_agreement(
     Jury* jury,            # IN/OUT: its scratch is overwritten
     const State* state,    # IN
     const Sample* sample,  # IN: `cluster_rows` must be for all its rows
+    double* by_cluster,    # IN/OUT [k] zeros, and then as in Agreement
 ) noexcept nogil:
     """Add up by how much each row's own cluster outscores one drawn by size."""
     cdef int64_t n_rows = sample.starts[sample.n_folds]
     cdef int width = state.width
-    cdef Agreement result = Agreement(signal=0, variance=TINY)
+    cdef Agreement result = Agreement(signal=0, variance=TINY, by_cluster=by_cluster)
     cdef float* row
     cdef double mean, spread
     cdef int64_t index
@@ -171,7 +175,9 @@ cdef Agreement measure_agreement(
         for c in range(state.k):
             row[c] -= <float>mean
         jury.group[index] = sample.labels[sample.rows[index]]
-        result.signal += jury.weight[index] * row[jury.group[index]]
+        by_cluster[jury.group[index]] += jury.weight[index] * row[jury.group[index]]
+    for c in range(state.k):
+        result.signal += by_cluster[c]
     centre_in_groups(scores, n_rows, width, jury, state.k)
     for index in range(n_rows):
         row = scores + index * width
@@ -187,6 +193,7 @@ cdef double weigh_evidence(
     const State* state,  # IN
     Sample* sample,      # IN/OUT: its scratch is overwritten
     double* trust,       # OUT: what the log odds of the memberships are to be scaled by
+    double* support,     # OUT [k] each cluster's signal from the jury, over its own
 ) noexcept nogil:
     """Return the jury's agreement with the labels, in standard errors.
 
@@ -194,11 +201,18 @@ cdef double weigh_evidence(
     were fitted flatter it, so the jury's factor over theirs is how far to trust them.
     """
     average_clusters(state, sample, 0, sample.starts[sample.n_folds], False)
-    cdef Agreement unseen = measure_agreement(jury.scores, jury, state, sample)
-    cdef Agreement seen = measure_agreement(jury.own_scores, jury, state, sample)
+    cdef Agreement unseen = measure_agreement(
+        jury.scores, jury, state, sample, jury.signals
+    )
+    cdef Agreement seen = measure_agreement(
+        jury.own_scores, jury, state, sample, jury.signals + state.width
+    )
     cdef double evidence = unseen.signal / sqrt(unseen.variance)
     cdef double claimed = max(seen.signal / seen.variance, TINY)
+    cdef int c
     trust[0] = LEAST_TRUST
     if evidence >= LEAST_EVIDENCE:
         trust[0] = max(min(unseen.signal / unseen.variance / claimed, 1.0), LEAST_TRUST)
+        for c in range(state.k):
+            support[c] = unseen.by_cluster[c] / max(seen.by_cluster[c], TINY)
     return evidence

@@ -3,7 +3,7 @@
 # Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/state.pxi,
 #     cluster/subset_weights.pxi, cluster/feature_pass.pxi, cluster/row_pass.pxi,
 #     cluster/schedule/sample.pxi
-# Provides: keep_fold_sums, hold_out, score_fold, assign_fold
+# Provides: keep_fold_sums, centroids_for_fold, score_fold, assign_fold
 
 cdef enum:
     # With more clusters than this, the sums of each fold would outweigh the matrix.
@@ -27,14 +27,15 @@ cdef void keep_fold_sums(
         state.fold_sums = new_table(state, N_FOLDS * state.problem.n_long)
 
 
-cdef void hold_out(
-    State* state,              # IN/OUT: the fold's p(c|x) is lost, until `assign_fold`
+cdef void centroids_for_fold(
+    State* state,              # IN/OUT: the fold's p(c|x) may be lost; see `assign_fold`
     const Settings* settings,  # IN
     int fold,
     int n_folds,
+    bint holds_out,
     bint is_cool,
 ) noexcept nogil:
-    """Do steps 2 to 4 without one fold's rows; or with them, if there is no other.
+    """Do steps 2 to 4 for the fold that is to be assigned: without it, if `holds_out`.
 
     Priors wait until it `is_cool`; earlier they would leave only one cluster. So does
     scaling by presence, which would let a cluster split into a copy for each subset.
@@ -42,12 +43,12 @@ cdef void hold_out(
     cdef const Problem* problem = state.problem
     cdef int64_t place, row
     cdef int other, c
-    if n_folds > 1:
+    if holds_out:
         for place in range(problem.fold_starts[fold], problem.fold_starts[fold + 1]):
             row = problem.fold_rows[place]
             for c from 0 <= c < state.width by FLOAT_LANES:
                 f_store(state.membership + row * state.width + c, f_splat(0))
-    state.held_fold = fold
+    state.held_fold = fold if holds_out else -1
     sum_joint(state)
     weigh_subsets(
         state, settings, prior_weight=is_cool, damp_side=True, scale_by_presence=is_cool

@@ -1,7 +1,8 @@
 # The rows from which an automatic fit takes its measurements, and their clusters.
 #
 # Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/state.pxi
-# Provides: ENTROPY_ROWS, Sample, sampled_row, open_sample, fold_start, average_clusters
+# Provides: FOLD_SAMPLE_ROWS, ENTROPY_ROWS, Sample, sampled_row, open_sample,
+#     fold_start, average_clusters
 
 cdef enum:
     # The most rows from each fold. In all, a cluster of 1% then has some eighty.

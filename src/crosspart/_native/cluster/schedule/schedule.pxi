@@ -18,7 +18,7 @@
 
 cdef enum:
     # These are empirical.
-    SPARE_CLUSTERS = 4
+    SPARE_CLUSTERS = 3
     LEAST_COOLED_CLUSTERS = 8  # one vector, so fewer would be no quicker
     ROWS_PER_CLUSTER = 6  # with fewer, a cluster cannot spare a fold
     RAMP_CLUSTERS = 8  # more than this cool slower in proportion, or they lag behind
@@ -45,13 +45,16 @@ cdef struct Schedule:
     Arena arena  # owns the arrays that outlive the merging
     const Settings* settings
     Result* result  # its `n_iter` counts the steps
-    int n_folds  # N_FOLDS, or 1 if there are too few rows or steps to hold any out
+    int n_folds  # N_FOLDS, or 1 if no rows can be held out
     int n_cooled  # the clusters before merging
     int ramp  # the steps in which the entropy falls
     int n_cooling_steps  # those, and up to a round to settle
     bint has_jury  # features are held out
+    # There are spare clusters and a discriminant, and rows are held out to the end.
+    # Otherwise that ends with the jury's verdict, as it would starve small clusters.
     bint discriminates
     double trust  # see `weigh_evidence`
+    double* support  # [n_cooled] see `weigh_evidence`; zeros without a jury
     Sample sample
 
 
@@ -63,7 +66,11 @@ cdef void plan(
     cdef const Settings* settings = schedule.settings
     cdef int64_t k = settings.n_clusters
     cdef int64_t most_clusters = problem.n_rows // ROWS_PER_CLUSTER
-    cdef bint holds_out = k <= most_clusters and settings.max_iter >= 3 * N_FOLDS
+    # Side information oscillates unless all the rows respond to it at once.
+    cdef bint has_side = problem.pooled and settings.gamma != 0
+    cdef bint holds_out = (
+        k <= most_clusters and settings.max_iter >= 3 * N_FOLDS and not has_side
+    )
     cdef int n_folds = N_FOLDS if holds_out else 1
     cdef int64_t slowness = clamp(k, RAMP_CLUSTERS, SLOWEST_RAMP * RAMP_CLUSTERS)
     cdef int64_t ramp = settings.ramp * slowness // RAMP_CLUSTERS
@@ -71,10 +78,7 @@ cdef void plan(
     schedule.ramp = <int>min(ramp, 2 * <int64_t>settings.max_iter // 3)
     schedule.n_cooling_steps = min(schedule.ramp + n_folds, settings.max_iter - n_folds)
     schedule.trust = 1
-    # Side information is a push away from the likeliest cluster, which learning undoes.
-    schedule.discriminates = k <= MOST_DISCRIMINATED and not (
-        problem.pooled and settings.gamma != 0
-    )
+    schedule.discriminates = holds_out and can_discriminate(problem.n_rows, k)
     # A start that the caller gave may have been fitted to every feature.
     cdef bint is_fresh = holds_out and settings.start == NULL
     schedule.has_jury = (
@@ -84,8 +88,8 @@ cdef void plan(
     )
     schedule.n_cooled = <int>k
     if is_fresh and schedule.discriminates:
-        schedule.n_cooled = <int>clamp(
-            k + SPARE_CLUSTERS, min(<int64_t>LEAST_COOLED_CLUSTERS, most_clusters), most_clusters
+        schedule.n_cooled = <int>min(
+            max(k + SPARE_CLUSTERS, <int64_t>LEAST_COOLED_CLUSTERS), most_clusters
         )
 
 
@@ -98,9 +102,9 @@ cdef void set_entropy(
     """Choose beta so that a fold's memberships are as sharp as they should be by now."""
     cdef const Settings* settings = schedule.settings
     cdef double start = settings.start_entropy
-    cdef double highest = HIGHEST_SOLVED_BETA / (1 if state.problem.pooled else settings.eta)
+    cdef double eta = 1 if state.problem.pooled else settings.eta
     cdef double target = start + (FINAL_ENTROPY - start) * progress
-    solve_beta(state, &schedule.sample, fold, target, highest)
+    solve_beta(state, &schedule.sample, fold, target, HIGHEST_SOLVED_BETA / eta)
 
 
 cdef Status finish_step(
@@ -146,7 +150,14 @@ cdef Status cool(
     for step in range(schedule.n_cooling_steps):
         fold = step % n_folds
         progress = min(<double>step / max(schedule.ramp - 1, 1), 1.0)
-        hold_out(state, schedule.settings, fold, n_folds, step >= schedule.ramp)
+        centroids_for_fold(
+            state,
+            schedule.settings,
+            fold,
+            n_folds,
+            holds_out=schedule.discriminates or step < verdict_at,
+            is_cool=step >= schedule.ramp,
+        )
         if step < verdict_at - n_folds:
             silence_jury(&jury, state)
         elif step < verdict_at:
@@ -157,7 +168,7 @@ cdef Status cool(
             return STOPPED
         if step + 1 == verdict_at:
             schedule.result.evidence = weigh_evidence(
-                &jury, state, sample, &schedule.trust
+                &jury, state, sample, &schedule.trust, schedule.support
             )
     return OK
 
@@ -176,7 +187,7 @@ cdef Status merge(
     cdef double* bias = <double*>allocate(arena, problem.n_subsets, k * sizeof(double))
     if arena.failed:
         return NO_MEMORY
-    merge_clusters(state, &schedule.sample, k, merged, bias)
+    merge_clusters(state, &schedule.sample, k, schedule.support, merged, bias)
     free_arena(&state.arena)
     if open_state(state, problem, k, n_threads) != OK:
         return NO_MEMORY
@@ -229,10 +240,14 @@ cdef Status refine(
     while result.n_iter < settings.max_iter and not result.converged:
         fold = step % n_folds
         step += 1
-        hold_out(state, settings, fold, n_folds, is_cool=True)
+        centroids_for_fold(
+            state, settings, fold, n_folds, schedule.discriminates, is_cool=True
+        )
         add_to_mean(mean.table, state.table, table_size, fold)
         add_to_mean(mean.offset, state.offset, state.width, fold)
         score_fold(state, fold, n_folds)
+        if step <= n_folds:
+            label_strays(state, sample, fold)
         if schedule.discriminates:
             learn_discriminant(rule, state, sample, sample.starts[min(step, n_folds)])
             use_discriminant(rule, state, REFINING_SHARPNESS)
@@ -317,6 +332,9 @@ cdef Status fit_automatically(
     cdef Status status = open_state(state, problem, schedule.n_cooled, n_threads)
     if status == OK:
         open_sample(&schedule.sample, &schedule.arena, state, schedule.n_folds)
+        schedule.support = <double*>allocate_zeros(
+            &schedule.arena, state.k, sizeof(double)
+        )
         status = NO_MEMORY if schedule.arena.failed else OK
     if status == OK:
         state.beta = FIRST_BETA
