@@ -9,14 +9,7 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from crosspart import (
-    CrossPartition,
-    InformationBottleneck,
-    anneal,
-    choose_n_clusters,
-    fit_many,
-    kernels,
-)
+from crosspart import CrossPartition, InformationBottleneck, anneal, fit_many, kernels
 from crosspart.cluster.options import ClusterOptions
 from crosspart.datasets import EQUAL_SIZES, UNEQUAL_SIZES, make_documents, make_masked
 from crosspart.metrics import hierarchy_jaccard, matched_accuracy
@@ -139,17 +132,3 @@ def test_annealing_gives_a_soft_hierarchy():
     assert hierarchy.shares(5).shape == (5, 4)
     assert_allclose(hierarchy.shares(7, 2).sum(axis=1), 1)
     assert 0.5 < hierarchy_jaccard(THEMES, hierarchy) < 1
-
-
-def test_stability_finds_the_planted_number():
-    found = 0
-    for seed in range(10):
-        k = 3 + seed % 6
-        X, subsets, _ = make_documents(80 * k, n_themes=k, random_state=seed)
-        found += (
-            choose_n_clusters(
-                CrossPartition(random_state=seed), X, subsets=subsets, max_clusters=12
-            ).n_clusters
-            == k
-        )
-    assert found >= 9

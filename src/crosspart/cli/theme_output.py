@@ -6,6 +6,7 @@ from pathlib import Path
 from crosspart.cli import terminal
 from crosspart.io.corpus import Corpus
 from crosspart.io.writing import csv_file, replace_files
+from crosspart.report.themes import explain_choice
 from crosspart.themes import Themes
 from crosspart.themes.analogues import AnaloguesBySource
 
@@ -53,10 +54,7 @@ def _print_by_size(measure: str, values: dict[int, float]) -> None:
 
 def _print_themes(themes: Themes) -> None:
     if themes.stability:
-        terminal.say(
-            f"Chose {len(themes)} themes: the most that recur, about as well as any, with a third "
-            "of the words left out."
-        )
+        terminal.say(explain_choice(themes))
         _print_by_size("agreement", themes.stability)
         terminal.say()
     if len(themes.subsets) > _MOST_SOURCE_COLUMNS:

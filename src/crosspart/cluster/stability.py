@@ -1,27 +1,45 @@
 """Choosing the number of clusters by how well fits to different features agree."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from crosspart import kernels
+from crosspart._core import MatrixView
 from crosspart._utils import checks
-from crosspart._utils.matrix import as_matrix
+from crosspart._utils.matrix import as_matrix, as_scipy, sum_rows
 from crosspart._utils.pool import map_in_order
 from crosspart._utils.seeds import draw_seed
-from crosspart._utils.types import Codes, MatrixLike, SubsetsLike
+from crosspart._utils.types import Floats, Floats32, Indices, Mask, MatrixLike, SubsetsLike
 from crosspart.cluster.options import ClusterOptions
+from crosspart.cluster.recurrence import Groups, correlations
 
 if TYPE_CHECKING:  # the commands use this module, so it must not import scikit-learn
     from crosspart.cluster.clusterer import Clusterer
 
 DEFAULT_MAX_CLUSTERS = 16
-_N_VIEWS = 3  # each leaves out another third of the features
-_NEAR_BEST = 0.015  # agreement this close to the best counts as a tie, which more clusters win
 _LEAST_ROWS_PER_CLUSTER = 3
+# A fit speaks for coarser levels only if its clusters average this many rows. Smaller ones can
+# gather round the divisions of a single subset, which recur but are not themes.
+_LEAST_ROWS_PER_WITNESS_CLUSTER = 10
 _LOOSE_TOL = 0.02  # only the labels are compared, and they settle before the memberships do
+
+# With many rows, slight distinctions beat chance too, and real data have no end of them. So a
+# distinction must also recur this well, both outright and as a share of the strongest.
+_LEAST_AGREEMENT = 0.2
+_LEAST_SHARE_OF_BEST = 0.5
+
+# Rows of like length are compared in strata. Each stratum costs one row's worth of evidence.
+_LEAST_ROWS_PER_STRATUM = 10
+_MOST_STRATA = 1000  # besides one for each subset
+# Long rows differ in content from short ones if two samples of the rows agree this well on how.
+# The cosine is near 0 if they do not differ, and near 1 for kinds of row with their own lengths.
+_LEAST_CONTENT_COSINE = 0.5
+# Labels follow a row's shares in steps, not in a line, so divided rows are also grouped by their
+# largest share, rounded to one part in this many.
+_SHARE_STEPS = 8
+_BLOCK_ROWS = 4096  # read at a time, so that the matrix is never copied whole
 
 
 @dataclass(frozen=True)
@@ -31,10 +49,13 @@ class Stability:
     Attributes
     ----------
     n_clusters : int
-        The number chosen.
+        The number chosen: the finest level that holds up, or 1 if none does.
     agreement : dict of int to float
-        For each number tried, how well its clusters recur when other features are left out: 1 if
-        exactly, and about 0 if only by chance.
+        For each number from 2 up, how well that many groups are kept apart by both halves of the
+        features: near 1 if exactly, and 0 if no better than by chance.
+    levels : tuple of int
+        The numbers that hold, rising to `n_clusters`. At the others below it, a fit has to merge
+        groups, and the two halves merge different ones. Empty if `n_clusters` is 1.
 
     Examples
     --------
@@ -42,12 +63,14 @@ class Stability:
     >>> from crosspart.datasets import make_masked
     >>> X, subsets, _ = make_masked(random_state=0)
     >>> model = CrossPartition(random_state=0)
-    >>> list(choose_n_clusters(model, X, subsets=subsets, max_clusters=4).agreement)
-    [2, 3, 4]
+    >>> choice = choose_n_clusters(model, X, subsets=subsets, max_clusters=4)
+    >>> list(choice.agreement), choice.levels[-1] == choice.n_clusters
+    ([2, 3, 4], True)
     """
 
     n_clusters: int
     agreement: dict[int, float]
+    levels: tuple[int, ...] = ()
 
 
 def choose_n_clusters(
@@ -57,10 +80,13 @@ def choose_n_clusters(
     subsets: SubsetsLike | None = None,
     max_clusters: int = DEFAULT_MAX_CLUSTERS,
 ) -> Stability:
-    """Suggest a number of clusters: the largest that comes out alike from different features.
+    """Suggest a number of clusters: the most that two halves of the features both find.
 
-    Each number is fitted three times, each time without a third of the features. Too few clusters
-    merge themes differently from fit to fit, and too many split them by noise.
+    The features are split into two halves, and each half is fitted with each number of clusters.
+    The halves share no noise, so groups of rows that both keep apart are real. A number holds up if
+    that many groups recur better than by chance, with an agreement of at least 0.2 and at least
+    half the best. Agreement that comes only from the rows' lengths does not count, nor, for
+    `CrossPartition`, from their subsets.
 
     Parameters
     ----------
@@ -71,12 +97,14 @@ def choose_n_clusters(
     subsets : array-like of shape (n_rows,) or (n_rows, n_subsets), default=None
         The subset of each row, as in the estimator's `fit`.
     max_clusters : int, default=16
-        The most clusters to try.
+        The most clusters to try. Allow more than you expect: a small cluster may come apart from
+        the others only in a finer fit.
 
     Returns
     -------
     Stability
-        The number as `n_clusters`, and the evidence as `agreement`.
+        The number as `n_clusters`, which is 1 if the rows show no clusters; all the numbers that
+        hold as `levels`; and the evidence as `agreement`.
 
     Examples
     --------
@@ -86,6 +114,13 @@ def choose_n_clusters(
     >>> model = CrossPartition(random_state=0)
     >>> choose_n_clusters(model, X, subsets=subsets, max_clusters=8).n_clusters
     4
+
+    Noise has no clusters:
+
+    >>> import numpy as np
+    >>> noise = np.random.default_rng(0).poisson(0.3, (600, 200))
+    >>> choose_n_clusters(model, noise, subsets=subsets, max_clusters=8).n_clusters
+    1
     """
     return measure_stability(estimator.to_options(), X, subsets, max_clusters)
 
@@ -105,45 +140,139 @@ def measure_stability(
         raise ValueError("choosing the number of clusters needs at least two features")
 
     random = np.random.default_rng(draw_seed(options.random_state))
-    views = []
-    for left_out in np.array_split(random.permutation(whole.vocabulary.columns), _N_VIEWS):
-        column_weights = whole.vocabulary.column_weight.copy()
-        column_weights[left_out] = 0
-        view = kernels.prepare(
+    halves = [
+        kernels.prepare(
             matrix,
             whole.subsets,
             column_weights=column_weights,
             n_threads=options.n_threads,
             **options.preparation(),
         )
-        views.append(view)
-    options = replace(options, n_clusters=2, beta="auto", init="random", tol=_LOOSE_TOL)
-    settings = options.settings()
+        for column_weights in _halve_features(whole.vocabulary, random)
+    ]
+    rows = np.flatnonzero((halves[0].row_weight > 0) & (halves[1].row_weight > 0))
+    settings = replace(options, n_clusters=2, beta="auto", init="random", tol=_LOOSE_TOL).settings()
+    if not len(rows):
+        return Stability(1, dict.fromkeys(candidates, 0.0))
+    by_subset, strata = _group_rows(matrix, whole, rows, random)
+    del whole  # it is as large as the two halves together
     seed = int(random.integers(2**31))
 
-    def agreement_at(n_clusters: int, n_threads: int) -> float:
+    def correlations_at(n_clusters: int, n_threads: int) -> Floats:
         wanted = replace(settings, n_clusters=n_clusters)
-        fits = [
-            kernels.fit(view, wanted, seed=seed + number, n_threads=n_threads)
-            for number, view in enumerate(views)
-        ]
-        if max(fit.n_distinct for fit in fits) < n_clusters:
-            return 0.0
-        pairs = combinations([fit.labels for fit in fits], 2)
-        return float(np.mean([_agreement(first, second, n_clusters) for first, second in pairs]))
+        first, second = (
+            kernels.fit(half, wanted, seed=seed + number, n_threads=n_threads).labels[rows]
+            for number, half in enumerate(halves)
+        )
+        return correlations(first, second, n_clusters, by_subset, strata)
 
-    measured = map_in_order(agreement_at, candidates, options.n_threads)
-    agreement = dict(zip(candidates, measured, strict=True))
-    threshold = max(agreement.values()) - _NEAR_BEST
-    return Stability(max(k for k in candidates if agreement[k] >= threshold), agreement)
+    measured = map_in_order(correlations_at, candidates, options.n_threads)
+    return _choose(dict(zip(candidates, measured, strict=True)), len(rows))
 
 
-def _agreement(first: Codes, second: Codes, n_clusters: int) -> float:
-    """Average each cluster's Jaccard overlap with its best match, so a small one counts in full."""
-    pairs = first * n_clusters + second
-    in_both = np.bincount(pairs, minlength=n_clusters**2).reshape(n_clusters, n_clusters)
-    in_either = in_both.sum(axis=0) + in_both.sum(axis=1)[:, None] - in_both
-    overlap = in_both / np.maximum(in_either, 1)
-    best_match = float(overlap.max(axis=0).mean() + overlap.max(axis=1).mean()) / 2
-    by_chance = 1 / (2 * n_clusters - 1)  # the overlap of independent clusters of equal size
-    return (best_match - by_chance) / (1 - by_chance)
+def _choose(measured: dict[int, Floats], n_rows: int) -> Stability:
+    """Decide from the canonical correlations of the fits with each number of clusters."""
+    # k groups need k - 1 correlations. A finer fit may show them where the fit with k does not.
+    finest_witness = n_rows // _LEAST_ROWS_PER_WITNESS_CLUSTER
+    agreement = {
+        k: max(
+            float(found[k - 2])
+            for fitted, found in measured.items()
+            if fitted == k or k < fitted <= finest_witness
+        )
+        for k in measured
+    }
+    needed = max(_LEAST_AGREEMENT, _LEAST_SHARE_OF_BEST * agreement[2])
+    finest = max((k for k in measured if agreement[k] >= needed), default=1)
+    if finest == 1:
+        return Stability(1, agreement)
+    coarser = [k for k in range(2, finest) if measured[k][-1] >= needed]
+    return Stability(finest, agreement, (*coarser, finest))
+
+
+def _halve_features(vocabulary: kernels.Vocabulary, random: np.random.Generator) -> Floats32:
+    """Return the column weights of two halves, which part each pair of equally common features."""
+    columns = vocabulary.columns[np.argsort(vocabulary.feature_mass, kind="stable")]
+    places = np.arange(len(columns))
+    half_of = (places + random.integers(2, size=len(columns))[places // 2]) % 2
+    weights = np.zeros((2, len(vocabulary.column_weight)), np.float32)
+    weights[half_of, columns] = vocabulary.column_weight[columns]
+    return weights
+
+
+def _group_rows(
+    matrix: MatrixView, whole: kernels.Problem, rows: Indices, random: np.random.Generator
+) -> tuple[Groups, Groups]:
+    """Group `rows` by what both halves could agree on without there being any clusters.
+
+    Returns the subsets, and the strata: rows of one subset with like shares and lengths.
+    """
+    subset_of, shares = np.zeros(len(rows), np.intp), None
+    if whole.subsets is not None and not whole.pooled:
+        if whole.subsets.shares is None:
+            subset_of = whole.subsets.codes[rows].astype(np.intp)
+        else:
+            shares = whole.subsets.to_matrix()[rows]
+            subset_of = np.asarray(shares.argmax(axis=1), np.intp).ravel()
+    by_subset = Groups(subset_of, shares)
+    if shares is not None:
+        steps = np.rint(shares.max(axis=1).toarray().ravel() * _SHARE_STEPS).astype(np.intp)
+        subset_of = subset_of * (_SHARE_STEPS + 1) + steps
+
+    is_feature = whole.vocabulary.feature_of >= 0
+    counts = as_scipy(matrix)
+    counted = is_feature.astype(np.float64)
+    lengths = np.concatenate([counts[block] @ counted for block in _blocks(matrix)])[rows]
+    if _content_follows_length(matrix, is_feature, rows, subset_of, lengths, random):
+        return by_subset, Groups(subset_of, shares)
+
+    # Ties are broken at random, since the rows may be in the order of their clusters.
+    order = np.lexsort((random.random(len(rows)), lengths, subset_of))
+    sizes = np.bincount(subset_of)
+    n_strata = np.maximum(sizes // max(_LEAST_ROWS_PER_STRATUM, len(rows) // _MOST_STRATA), 1)
+    numbered = [
+        first + np.arange(size) * count // size
+        for size, count, first in zip(sizes, n_strata, n_strata.cumsum() - n_strata, strict=True)
+    ]
+    stratum_of = np.empty(len(rows), np.intp)
+    stratum_of[order] = np.concatenate(numbered)
+    return by_subset, Groups(stratum_of, shares)
+
+
+def _content_follows_length(
+    matrix: MatrixView,
+    is_feature: Mask,
+    rows: Indices,
+    subset_of: Indices,
+    lengths: Floats,
+    random: np.random.Generator,
+) -> bool:
+    """Say whether long rows use the features in other proportions than short rows of their subset.
+
+    If so, clusters that differ in length are real. If not, a fit may still sort the rows by length,
+    because short rows are sparser, and both halves would agree on that.
+    """
+    sample_of = random.integers(2, size=len(rows))
+    cell_of = 2 * subset_of + sample_of
+    log_lengths = np.log(lengths)
+    cell_means = np.bincount(cell_of, lengths * log_lengths)[cell_of]
+    cell_means /= np.bincount(cell_of, lengths)[cell_of]
+
+    def weighted_sum(row_weights: Floats) -> Floats:
+        weights = np.zeros(matrix.shape[0])
+        weights[rows] = row_weights
+        total = np.zeros(matrix.shape[1])
+        for block in _blocks(matrix):
+            total += sum_rows(matrix, block, weights[block])
+        return total[is_feature]
+
+    # With these weights, rows that have the same proportions cancel, whatever their lengths.
+    first, second = (weighted_sum((log_lengths - cell_means) * (sample_of == n)) for n in (0, 1))
+    totals = weighted_sum(np.ones(len(rows)))
+    precision = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 0)
+    norms = np.sqrt((precision * first**2).sum() * (precision * second**2).sum())
+    return bool((precision * first * second).sum() > _LEAST_CONTENT_COSINE * norms)
+
+
+def _blocks(matrix: MatrixView) -> list[slice]:
+    return [slice(first, first + _BLOCK_ROWS) for first in range(0, matrix.shape[0], _BLOCK_ROWS)]

@@ -104,6 +104,8 @@ def plot_hierarchy(themes: Themes, ax: "Axes | None" = None) -> "Axes":
 def plot_stability(themes: Themes, ax: "Axes | None" = None) -> "Axes":
     """Draw how well each number of themes held up, with the chosen one marked.
 
+    The chosen number is orange, and the others that hold are green.
+
     Parameters
     ----------
     themes : Themes
@@ -127,7 +129,8 @@ def plot_stability(themes: Themes, ax: "Axes | None" = None) -> "Axes":
         raise ValueError("these themes have no stability to show: their number was given")
     ax = _axes(ax)
     sizes = list(themes.stability)
-    colours = ["C1" if size == len(themes) else "C0" for size in sizes]
+    marked = dict.fromkeys(themes.settings.get("stable_levels", ()), "C2") | {len(themes): "C1"}
+    colours = [marked.get(size, "C0") for size in sizes]
     ax.bar(sizes, list(themes.stability.values()), color=colours)
-    ax.set(xlabel="themes", ylabel="agreement between views", xticks=sizes)
+    ax.set(xlabel="themes", ylabel="agreement", xticks=sizes, ylim=(0, 1))
     return ax

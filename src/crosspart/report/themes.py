@@ -65,6 +65,24 @@ def _theme_rows(themes: Themes) -> Iterator[list[object]]:
         yield [number, theme.evenness, ", ".join(theme.features), *leading]
 
 
+def explain_choice(themes: Themes) -> str:
+    """Say how the number of themes was chosen, to go above the table of `Themes.stability`."""
+    levels = themes.settings.get("stable_levels")
+    if levels is None:  # saved by a version that chose by another rule, and listed no levels
+        return (
+            f"Chose {len(themes)} themes: the most that recur, about as well as any, with a third "
+            "of the words left out."
+        )
+    if not levels:
+        return "Chose 1 theme: no division recurs clearly in two separate halves of the words."
+    chosen = (
+        f"Chose {len(themes)} themes: the most that recur clearly in two separate halves of the "
+        "words."
+    )
+    coarser = ", ".join(map(str, levels[:-1]))
+    return f"{chosen} Other numbers that hold: {coarser}." if coarser else chosen
+
+
 def themes_page(themes: Themes) -> Page:
     """Gather what templates/themes.html and the files beside it need."""
     nodes, links = lay_out_hierarchy(themes)
@@ -75,6 +93,7 @@ def themes_page(themes: Themes) -> Page:
         "nodes": nodes,
         "links": links,
         "settings": themes.settings,
+        "choice": explain_choice(themes) if themes.stability else None,
     }
     tables = {
         "members": (["theme", "subset", "name", "membership", "count"], _member_rows(themes)),

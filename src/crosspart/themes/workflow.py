@@ -63,7 +63,9 @@ def find_themes(
         What `read_corpus` returns, a path for it to read, or a mapping of each source to its texts.
         It needs at least two sources, in one language, with a few thousand words each.
     n_themes : int or None, default=None
-        How many themes. None chooses the number, as `choose_n_clusters` does.
+        How many themes. None chooses the number, as `choose_n_clusters` does, and lists all the
+        numbers that hold in ``settings["stable_levels"]``. If none does, there is one theme, and a
+        note says so.
     of : {"terms", "documents"}, default="terms"
         What to group: key terms by the words around them, or texts by the words in them.
     terms : list of str, mapping or None, default=None
@@ -161,6 +163,12 @@ def find_themes(
         options = ClusterOptions(random_state=seed, n_threads=n_threads)
         choice = measure_stability(options, elements.counts, elements.subset_of)
         n_themes, stability = choice.n_clusters, choice.agreement
+        own_settings["stable_levels"] = list(choice.levels)
+        if n_themes == 1:
+            elements.notes.append(
+                f"no themes hold up: two halves of the words do not group the {of} alike, so all "
+                "are in one theme; add text, or give a number of themes to see a grouping anyway"
+            )
     clustering = _cluster(elements, n_themes, seed, n_threads)
     if len(clustering.empty_rows):
         shown = ", ".join(elements.names[row] for row in clustering.empty_rows[:_EMPTY_ROWS_SHOWN])
