@@ -231,12 +231,19 @@ def _group_rows(
     sizes = np.bincount(subset_of)
     n_strata = np.maximum(sizes // max(_LEAST_ROWS_PER_STRATUM, len(rows) // _MOST_STRATA), 1)
     numbered = [
-        first + np.arange(size) * count // size
+        first + _cut_ranks(size, count)
         for size, count, first in zip(sizes, n_strata, n_strata.cumsum() - n_strata, strict=True)
     ]
     stratum_of = np.empty(len(rows), np.intp)
     stratum_of[order] = np.concatenate(numbered)
     return by_subset, Groups(stratum_of, shares)
+
+
+def _cut_ranks(n_rows: int, n_strata: int) -> Indices:
+    """Give sorted rows their strata: narrower at the ends, where lengths lie further apart."""
+    quantiles = (np.arange(n_rows) + 0.5) / n_rows
+    places: Floats = np.arccos(1 - 2 * quantiles) / np.pi
+    return (places * n_strata).astype(np.intp)
 
 
 def _content_follows_length(
