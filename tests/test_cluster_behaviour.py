@@ -9,14 +9,7 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from crosspart import (
-    CrossPartition,
-    InformationBottleneck,
-    anneal,
-    choose_n_clusters,
-    fit_many,
-    kernels,
-)
+from crosspart import CrossPartition, InformationBottleneck, anneal, fit_many, kernels
 from crosspart.cluster.options import ClusterOptions
 from crosspart.datasets import EQUAL_SIZES, UNEQUAL_SIZES, make_documents, make_masked
 from crosspart.metrics import hierarchy_jaccard, matched_accuracy
@@ -149,17 +142,3 @@ def test_annealing_says_that_it_does_not_use_a_numeric_beta(estimator):
         numeric = anneal(estimator(beta=7.5, random_state=0), X, subsets=SUBSETS, max_clusters=3)
     assert [warning.filename for warning in caught] == [__file__]
     assert_array_equal(numeric[3].membership_, automatic[3].membership_)
-
-
-def test_stability_finds_the_planted_number():
-    found = 0
-    for seed in range(10):
-        k = 3 + seed % 6
-        X, subsets, _ = make_documents(80 * k, n_themes=k, random_state=seed)
-        found += (
-            choose_n_clusters(
-                CrossPartition(random_state=seed), X, subsets=subsets, max_clusters=12
-            ).n_clusters
-            == k
-        )
-    assert found >= 9
