@@ -1,7 +1,7 @@
 """The other ways of clustering counts, each from raw counts to labels."""
 
 import numpy as np
-from sklearn.cluster import KMeans
+from sklearn.cluster import KMeans, MiniBatchKMeans
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
@@ -15,6 +15,12 @@ def ours(X, subsets, k, seed):
 
 def kmeans(X, subsets, k, seed):
     return KMeans(k, n_init=1, random_state=seed).fit_predict(
+        TfidfTransformer(sublinear_tf=True).fit_transform(X)
+    )
+
+
+def mini_batch_kmeans(X, subsets, k, seed):
+    return MiniBatchKMeans(k, n_init=1, random_state=seed).fit_predict(
         TfidfTransformer(sublinear_tf=True).fit_transform(X)
     )
 

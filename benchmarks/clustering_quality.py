@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
 from crosspart import CrossPartition, InformationBottleneck, anneal
-from crosspart.datasets import EQUAL_SIZES, UNEQUAL_SIZES, make_masked
+from crosspart.datasets import EQUAL_SIZES, UNEQUAL_SIZES, make_documents, make_masked
 from crosspart.metrics import hierarchy_jaccard, matched_accuracy
 
 METHODS = {
@@ -28,6 +28,47 @@ VARIANTS = {
     "IB": InformationBottleneck(),
     "IB-SI": InformationBottleneck(gamma=0.2),
 }
+UNEQUAL = [
+    ("generated", (9, 1)),
+    ("generated", (19, 1)),
+    ("generated", (6, 1, 1, 1, 1)),
+    ("sc_kang", (9, 1)),
+    ("sc_kang", (16, 8, 4, 2, 1)),
+    ("news_sources", (9, 1)),
+    ("news_sources", (16, 3, 1)),
+    ("bible_disjoint", (8, 4, 2, 1)),
+    ("news20", tuple(60 / rank for rank in range(1, 13))),
+]
+
+
+def in_proportions(name, proportions, seed):
+    """Keep the largest themes, with as many rows as these proportions allow."""
+    X, subsets, themes = (
+        make_documents(3000, random_state=1) if name == "generated" else matrix(name)
+    )
+    random, sizes = np.random.default_rng(seed), np.bincount(themes)
+    largest = np.argsort(-sizes, kind="stable")[: len(proportions)]
+    unit = (sizes[largest] / proportions).min()
+    rows = [
+        random.choice(np.flatnonzero(themes == theme), round(unit * part), replace=False)
+        for theme, part in zip(largest, proportions, strict=True)
+    ]
+    rows = np.sort(np.concatenate(rows))
+    return X[rows], subsets[rows], themes[rows]
+
+
+def unequal_table(methods):
+    def mean_ami(name, proportions, method):
+        scores = []
+        for seed in range(10 if method == "crosspart" else 3):
+            X, subsets, themes = in_proportions(name, proportions, seed)
+            scores.append(ami(themes, METHODS[method](X, subsets, len(proportions), seed)))
+        return float(np.mean(scores))
+
+    scores = np.array([[mean_ami(*case, method) for method in methods] for case in UNEQUAL])
+    names = [f"{name}, " + ":".join(f"{part:.0f}" for part in parts) for name, parts in UNEQUAL]
+    rows = zip([*names, "**mean**"], [*scores, scores.mean(axis=0)], strict=True)
+    return table(["AMI, unequal themes", *methods], [[name, *row] for name, row in rows])
 
 
 def with_cells_emptied(X, subsets, themes, seed):
@@ -99,4 +140,5 @@ def variants():
 def tables():
     yield ami_table("AMI", METHODS, False)
     yield ami_table("AMI, cells emptied", ["crosspart", "centred LSA", "Harmony"], True)
+    yield unequal_table(["crosspart", "centred LSA"])
     yield variants()

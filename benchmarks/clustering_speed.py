@@ -17,9 +17,10 @@ from crosspart.datasets import make_documents
 
 
 def whole_fit(name, X, subsets, k):
-    runs = [*product([peers.ours, peers.kmeans], range(3)), (peers.sib, 0), (peers.harmony, 0)]
+    seeded = [peers.ours, peers.kmeans, peers.mini_batch_kmeans]
+    runs = [*product(seeded, range(3)), (peers.sib, 0), (peers.harmony, 0)]
     times = in_turns([partial(method, X, subsets, k, seed) for method, seed in runs], 0.3)
-    ours, others = np.mean(times[:3]), [np.mean(times[3:6]), *times[6:]]
+    ours, others = np.mean(times[:3]), [np.mean(times[3:6]), np.mean(times[6:9]), *times[9:]]
     weighted = TfidfTransformer(sublinear_tf=True).fit_transform(X)
     iterations = [
         (
@@ -116,6 +117,7 @@ def tables():
             "Whole fit",
             "crosspart",
             "tf-idf + KMeans",
+            "tf-idf + MiniBatchKMeans",
             "sIB",
             "LSA + Harmony + k-means",
             "iterations: ours, KMeans",

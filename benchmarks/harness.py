@@ -18,6 +18,7 @@ MATRICES = [
     "webkb",
     "amazon",
     "religion_terms",
+    "sc_rnamix",
     "news20",
 ]
 

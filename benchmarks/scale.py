@@ -1,11 +1,14 @@
 """Large matrices, many subsets, and Dask."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
+import cluster_peers as peers
 import numpy as np
-from harness import alone, duration, in_turns, table
+from harness import alone, duration, in_turns, ratio, table
 from scipy import sparse
+from sklearn.metrics import adjusted_mutual_info_score as ami
 
 from crosspart import CrossPartition
 from crosspart.datasets import make_documents
@@ -30,6 +33,19 @@ def fit_alone(name, X, subsets, folder):
     ]
 
 
+def against_mini_batches(X, subsets, themes):
+    labels = {}
+
+    def run(method):
+        labels[method] = method(X, subsets, K, 0)
+
+    methods = [peers.ours, peers.mini_batch_kmeans]
+    ours, theirs = in_turns([partial(run, method) for method in methods], rounds=1)
+    row = [duration(ours), ratio(theirs, ours), *(ami(themes, labels[one]) for one in methods)]
+    header = ["1,000,000 rows", "tf-idf + MiniBatchKMeans", "our AMI", "its AMI"]
+    return table(header, [row])
+
+
 def on_dask(X, subsets):
     import dask.array
     from distributed import Client, LocalCluster, wait
@@ -51,28 +67,21 @@ def on_dask(X, subsets):
             [lambda: local.fit(X, subsets=subsets), lambda: spread.fit(blocks, subsets=subsets)],
             rounds=2,
         )
-    difference = np.abs(local.membership_ - spread.membership_).max()
     row = [
         "1,000,000 rows",
         duration(local_time),
         duration(time),
         f"{time / local_time:.2f}",
-        f"{difference:.0e}",
+        ami(local.labels_, spread.labels_),
     ]
     return table(
-        [
-            "Dask",
-            "local, two threads",
-            "two one-thread workers",
-            "ratio",
-            "largest difference in p(c&#124;x)",
-        ],
+        ["Dask", "local, two threads", "two one-thread workers", "ratio", "AMI between the two"],
         [row],
     )
 
 
 def tables():
-    X, subsets, _ = make_documents(1_000_000, 50_000, K, 4, length=107, random_state=0)
+    X, subsets, themes = make_documents(1_000_000, 50_000, K, 4, length=107, random_state=0)
     with tempfile.TemporaryDirectory() as folder:
         cases = [
             ("100,000 rows", X[:100_000], subsets[:100_000]),
@@ -94,4 +103,5 @@ def tables():
         ],
         rows,
     )
+    yield against_mini_batches(X, subsets, themes)
     yield on_dask(X, subsets)

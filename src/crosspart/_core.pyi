@@ -26,6 +26,7 @@ class _Defaults(TypedDict):
     tol: float
     start_entropy: float
     ramp: int
+    least_evidence: float
 
 @type_check_only
 class _Limits(TypedDict):

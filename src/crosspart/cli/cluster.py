@@ -61,7 +61,11 @@ def _number_or(word: str, kind: type[float]) -> Callable[..., float | str | None
 @click.option(
     "--gamma", type=float, help="Weight of the side information in ib-si.  [default: 0.2]"
 )
-@click.option("--weighting", type=click.Choice(["power-idf", "log-idf", "counts"]), help="[default: power-idf]")
+@click.option(
+    "--weighting",
+    type=click.Choice(["power-idf", "log-idf", "counts"]),
+    help="[default: power-idf]",
+)
 @click.option("--smoothing", type=float, help="[default: 10]")
 @click.option(
     "--min-subsets",

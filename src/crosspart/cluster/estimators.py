@@ -86,7 +86,8 @@ class CrossPartition(Clusterer):
     has_structure_ : bool or None
         Whether columns that were held out of the fit bear its clusters out. If not, the fit warns
         and the memberships are all but equal. None if this was not tested: with a number for
-        `beta`, a given `init`, one cluster, under 6 rows a cluster or under 20 columns kept.
+        `beta`, a given `init`, side information, one cluster, under 6 rows a cluster, under 20
+        columns kept or a `max_iter` under 18.
     clustering_ : Clustering
         All of the above as one plain record, which `adopt` takes.
     n_features_in_ : int
@@ -231,7 +232,8 @@ class InformationBottleneck(Clusterer):
     has_structure_ : bool or None
         Whether columns that were held out of the fit bear its clusters out. If not, the fit warns
         and the memberships are all but equal. None if this was not tested: with a number for
-        `beta`, a given `init`, one cluster, under 6 rows a cluster or under 20 columns kept.
+        `beta`, a given `init`, side information, one cluster, under 6 rows a cluster, under 20
+        columns kept or a `max_iter` under 18.
     clustering_ : Clustering
         All of the above as one plain record, which `adopt` takes.
     n_features_in_ : int

@@ -39,6 +39,9 @@ PARAMETERS: dict[Method, tuple[str, ...]] = {
 # A given start is refined briefly from a low temperature; the usual high one would melt it.
 _REFINING_ENTROPY = 0.35
 _REFINING_RAMP = 8
+# Side information needs a long, hot start to push the rows out of their subsets' clusters.
+_SIDE_ENTROPY = 0.8
+_SIDE_RAMP = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,9 +111,11 @@ class ClusterOptions:
             max_iter=self.max_iter,
             tol=self.tol,
         )
-        if isinstance(self.init, str):
-            return settings
-        return replace(settings, start_entropy=_REFINING_ENTROPY, ramp=_REFINING_RAMP)
+        if not isinstance(self.init, str):
+            return replace(settings, start_entropy=_REFINING_ENTROPY, ramp=_REFINING_RAMP)
+        if gamma:
+            return replace(settings, start_entropy=_SIDE_ENTROPY, ramp=_SIDE_RAMP)
+        return settings
 
     def check_subsets(self, subsets: object) -> None:
         """Refuse to go on without subsets, if the method needs them."""

@@ -84,7 +84,11 @@ class Vocabulary:
             A handle that only they can read.
         """
         return _core.VocabularyView(
-            self.log_counts, self.power_counts, self.feature_of, self.column_weight, self.feature_mass
+            self.log_counts,
+            self.power_counts,
+            self.feature_of,
+            self.column_weight,
+            self.feature_mass,
         )
 
     def to_fields(self) -> Fields:

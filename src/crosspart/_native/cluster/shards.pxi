@@ -1,7 +1,7 @@
 # Fitting a matrix that is held in *shards*: ranges of rows, each a Problem of its own.
 #
-# The *coordinator* is a Problem that has only the rows of the schedule's sample, but
-# the cells of the whole matrix, without their entries. It runs the usual fit. In each
+# The *coordinator* is a Problem that has only a sample of the rows, but the cells of
+# the whole matrix, without their entries. It runs the plain iteration. In each
 # iteration the shards do step 1 with its centroids, and send back the sums of step 2.
 #
 # Needs: common/platform.pxi, cluster/structs.pxi, cluster/blocks.pxi,

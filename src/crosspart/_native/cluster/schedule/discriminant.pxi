@@ -1,7 +1,7 @@
 # Learning where the borders between clusters lie, from the scores of held-out rows.
 #
-# A small cluster's centroid is noisy, so it scores its own rows too low, and the nearest
-# centroid is a poor rule. This is a linear discriminant instead: each cluster's scores
+# A small cluster's centroid is noisy, so it scores its own rows too low, and the
+# nearest centroid is a poor rule. This is a linear discriminant: each cluster's scores
 # are taken as normal, with one covariance that is divided by the row's precision.
 #
 # Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/state.pxi,

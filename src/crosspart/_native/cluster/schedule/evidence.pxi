@@ -1,8 +1,8 @@
 # Asking features that the fit has not seen whether its clusters are real.
 #
 # Held-out rows cannot tell structure from noise, because every row's label was fitted.
-# So some features sit out most of the cooling. If the rows' scores on those alone favour
-# the clusters that the others found, the clusters are more than chance.
+# So some features sit out most of the cooling. If the rows' scores on those alone
+# favour the clusters that the others found, the clusters are more than chance.
 #
 # Needs: common/platform.pxi, common/lanes.pxi, common/runs.pxi, cluster/structs.pxi,
 #     cluster/folds.pxi, cluster/state.pxi, cluster/schedule/sample.pxi
@@ -10,12 +10,13 @@
 
 cdef enum:
     JURY_ONE_IN = 5  # features; fewer give a weak test, and more a worse fit
-    LENGTH_BINS = 64  # half an octave of precision each, which covers any row
+    BINS_PER_OCTAVE = 4  # of a row's number of features; finer bins remove no more
+    LENGTH_BINS = 32 * BINS_PER_OCTAVE  # enough for any row
 
 # In standard errors. Noise gives about a standard normal number, a little wider.
 cdef double LEAST_EVIDENCE = 3.5
-# The trust in clusters that are no better than chance. It leaves the memberships all but
-# equal, and yet in the order that gives the labels.
+# The trust in clusters that are no better than chance. It leaves the memberships all
+# but equal, and yet in the order that gives the labels.
 cdef double LEAST_TRUST = 1e-3
 
 
@@ -136,7 +137,7 @@ cdef void remove_the_known(
     """Take out what subset and length explain: any two sets of features share those."""
     cdef const Problem* problem = state.problem
     cdef int64_t n_rows = sample.starts[sample.n_folds]
-    cdef int64_t index, row
+    cdef int64_t index, row, length
     for index in range(n_rows):
         row = sample.rows[index]
         jury.weight[index] = problem.precision[row] * <float>(
@@ -146,7 +147,8 @@ cdef void remove_the_known(
     centre_in_groups(scores, n_rows, state.width, jury, problem.n_subsets)
     for index in range(n_rows):
         row = sample.rows[index]
-        jury.group[index] = <int32_t>(2 * log2(1 + problem.precision[row]))
+        length = problem.rows.ends[row] - problem.rows.starts[row]
+        jury.group[index] = <int32_t>(BINS_PER_OCTAVE * log2(1 + length))
     centre_in_groups(scores, n_rows, state.width, jury, LENGTH_BINS)
 
 
@@ -197,8 +199,8 @@ cdef double weigh_evidence(
 ) noexcept nogil:
     """Return the jury's agreement with the labels, in standard errors.
 
-    Signal over variance is the factor that turns scores into log odds. The features that
-    were fitted flatter it, so the jury's factor over theirs is how far to trust them.
+    Signal over variance is the factor that turns scores into log odds. The fitted
+    features flatter it, so the jury's factor over theirs is how far to trust them.
     """
     average_clusters(state, sample, 0, sample.starts[sample.n_folds], False)
     cdef Agreement unseen = measure_agreement(

@@ -15,7 +15,7 @@ cdef struct FoldPass:
     State* state
     const int32_t* rows  # [n_rows] those of the fold
     int64_t n_rows
-    int32_t* labels      # [all rows], or NULL to leave them
+    int32_t* labels      # [all rows], or NULL if only scoring
 
 
 cdef void keep_fold_sums(
@@ -28,7 +28,7 @@ cdef void keep_fold_sums(
 
 
 cdef void centroids_for_fold(
-    State* state,              # IN/OUT: the fold's p(c|x) may be lost; see `assign_fold`
+    State* state,              # IN/OUT: may zero the fold's p(c|x)
     const Settings* settings,  # IN
     int fold,
     int n_folds,
@@ -68,7 +68,8 @@ cdef int64_t run_on_fold(
     """Run a task for each stretch of a fold's rows, and return how many there were."""
     cdef int64_t first = fold_start(state.problem, fold, n_folds)
     cdef int64_t n_rows = fold_start(state.problem, fold + 1, n_folds) - first
-    cdef FoldPass work = FoldPass(state, state.problem.fold_rows + first, n_rows, labels)
+    cdef const int32_t* rows = state.problem.fold_rows + first
+    cdef FoldPass work = FoldPass(state, rows, n_rows, labels)
     cdef int64_t n_tasks = ceil_div(n_rows, state.task_rows)
     run_tasks(task, &work, n_tasks, state.n_threads)
     return n_tasks

@@ -29,10 +29,10 @@ cdef enum:
 cdef double FIRST_BETA = 50  # where the search for beta starts
 cdef double HIGHEST_SOLVED_BETA = 1e5  # at an eta of 1
 cdef double FINAL_ENTROPY = 0.25  # as a fraction of log k
-# How far cooling has gone when subset bias is first corrected. Earlier, the clusters are
-# too vague to measure it against.
+# How far cooling has gone when subset bias is first corrected. Earlier, the clusters
+# are too vague to measure it against.
 cdef double BIAS_FROM = 0.4
-# Refining sharpens the log odds, so that a large cluster does not seep into a small one.
+# Refining sharpens the log odds, or a large cluster would seep into a small one.
 cdef double REFINING_SHARPNESS = 2
 # `tol` is a share of membership. Labels flip at the least nudge, so they get more room.
 cdef double LABELS_PER_TOL = 10
@@ -99,7 +99,7 @@ cdef void set_entropy(
     int fold,
     double progress,     # of the cooling, from 0 to 1
 ) noexcept nogil:
-    """Choose beta so that a fold's memberships are as sharp as they should be by now."""
+    """Choose beta so that a fold's memberships are as sharp as is now due."""
     cdef const Settings* settings = schedule.settings
     cdef double start = settings.start_entropy
     cdef double eta = 1 if state.problem.pooled else settings.eta
