@@ -8,8 +8,9 @@ def distributions(X, p_w_x, weighting="counts", min_subsets=1):
     """p(y|x) over the kept columns, and which those are."""
     kept = ((p_w_x.T @ (X > 0)) > 0).sum(axis=0) >= min_subsets
     X = X[:, kept].astype(float)
-    if weighting == "log-idf":
-        X = np.log1p(X) * (1 + np.log((1 + len(X)) / (1 + (X > 0).sum(axis=0))))
+    if weighting != "counts":
+        damped = {"log-idf": np.log1p(X), "power-idf": X**0.75}[weighting]
+        X = damped * (1 + np.log((1 + len(X)) / (1 + (X > 0).sum(axis=0))))
     return X / X.sum(axis=1, keepdims=True), kept
 
 

@@ -1,4 +1,5 @@
 import os
+import re
 from itertools import count, islice
 
 import numpy as np
@@ -10,11 +11,13 @@ from sklearn.base import clone
 from crosspart import CrossPartition, InformationBottleneck, fit_each, fit_many, kernels
 from crosspart.cluster import BatchError
 from crosspart.datasets import make_documents
+from crosspart.metrics import matched_accuracy
 from crosspart.naive_bayes import GaussianNB, GeometricNB
 
 MODEL = CrossPartition(3, random_state=0)
 PROBLEMS = [make_documents(120, 200, 3, random_state=seed)[:2] for seed in range(12)]
 MATRICES, SUBSETS = zip(*PROBLEMS, strict=True)
+SHARDED = {"beta": 60, "max_iter": 15, "tol": 0}  # an automatic fit gathers a sample instead
 
 
 def assert_as_single_fits(models):
@@ -97,7 +100,10 @@ def test_a_batch_on_a_cluster(client):
     "model",
     [CrossPartition(5), CrossPartition(5, priors="both"), InformationBottleneck(5, gamma=0.4)],
 )
-def test_blocks_give_the_local_fit(client, model):
+@pytest.mark.parametrize("is_sharded", [False, True])
+@pytest.mark.filterwarnings("ignore:found only")
+def test_blocks_give_the_local_fit(client, model, is_sharded):
+    model = clone(model).set_params(**(SHARDED if is_sharded else {}))
     X, subsets, _ = make_documents(3000, random_state=1)
     weights = np.arange(3000) % 7
     local = clone(model.set_params(random_state=0))
@@ -108,17 +114,46 @@ def test_blocks_give_the_local_fit(client, model):
     assert_array_equal(model.predict(X, subsets=subsets), model.labels_)
 
 
-def test_blocks_with_soft_subsets_or_bad_rows(client):
+@pytest.mark.parametrize("options", [{}, SHARDED], ids=["sampled", "sharded"])
+def test_blocks_with_soft_subsets_or_bad_rows(client, options):
     X, subsets, _ = make_documents(3000, random_state=1)
     soft = 0.8 * np.eye(3)[subsets] + 0.2 * np.eye(3)[np.arange(3000) % 3]
     local, spread = (
-        CrossPartition(5, random_state=0).fit(one, subsets=soft) for one in (X, in_blocks(X))
+        CrossPartition(5, random_state=0, **options).fit(one, subsets=soft)
+        for one in (X, in_blocks(X))
     )
     assert_allclose(spread.membership_, local.membership_, atol=1e-3)
     assert_allclose(spread.clustering_.coverage, local.clustering_.coverage, rtol=1e-5)
     X.data[-1] = -1
-    with pytest.raises(ValueError, match=r"counting from row 2100: Negative.*row 899"):
-        CrossPartition(5).fit(in_blocks(X), subsets=subsets)
+    with pytest.raises(ValueError, match="Negative") as caught:
+        CrossPartition(5, **options).fit(in_blocks(X), subsets=subsets)
+    place = re.search(r"counting from row (\d+): .* at row (\d+)", str(caught.value))
+    assert int(place[1]) + int(place[2]) == 2999
+
+
+@pytest.mark.parametrize("has_init", [False, True])
+def test_a_sample_of_the_blocks_places_every_row(client, monkeypatch, has_init):
+    X, subsets, themes = make_documents(3000, random_state=1)
+    is_empty, weights = np.arange(3000) % 11 == 0, np.arange(3000) % 7
+    X = sparse.csr_array(X.toarray() * ~is_empty[:, None])
+    fitted, fit = [], kernels.fit
+
+    def record(problem, *given, **named):
+        fitted.append(problem.shape[0])
+        return fit(problem, *given, **named)
+
+    monkeypatch.setattr("crosspart.cluster.dask_fit._FITTED_ROWS", 800)
+    monkeypatch.setattr(kernels, "fit", record)
+    model = CrossPartition(5, random_state=0, **({"init": np.eye(5)[themes]} if has_init else {}))
+    model.fit(in_blocks(X), subsets=subsets, sample_weight=weights)
+    assert set(fitted) == {800}
+    assert matched_accuracy(themes[~is_empty], model.labels_[~is_empty]) > 0.98
+    if has_init:
+        assert np.mean((model.labels_ == themes)[~is_empty]) > 0.98
+    assert_array_equal(model.clustering_.empty_rows, np.flatnonzero(is_empty & (weights > 0)))
+    assert_allclose(model.membership_[is_empty], 1 / 5, atol=0.06)
+    assert_allclose(model.predict_proba(X), model.membership_, atol=1e-5)
+    assert_array_equal(model.predict(X), model.labels_)
 
 
 def test_blocks_warn_of_subsets_that_share_too_little(client):
@@ -135,7 +170,7 @@ def test_blocks_warn_of_subsets_that_share_too_little(client):
 
 def test_a_worker_killed_during_a_fit_changes_nothing(client, monkeypatch):
     X, subsets, _ = make_documents(3000, random_state=1)
-    model = CrossPartition(5, random_state=0, verbose=1)
+    model = CrossPartition(5, random_state=0, verbose=1, **SHARDED)
     expected = model.fit(in_blocks(X), subsets=subsets).membership_
     before = client.run(os.getpid)
 

@@ -40,15 +40,17 @@ def test_every_variant_matches_the_equations(build, k):
 @pytest.mark.parametrize(
     ("n_rows", "density", "soft"), [(90, 0.04, False), (90, 0.2, True), (60_000, 0.1, False)]
 )
-def test_default_weighting_smoothing_and_attributes(build, n_rows, density, soft):
+@pytest.mark.parametrize("options", [{}, {"weighting": "log-idf"}], ids=["default", "log-idf"])
+def test_default_weighting_smoothing_and_attributes(build, options, n_rows, density, soft):
     X, p_w_x, start, _ = case(5, soft, n_rows, density)
     start = (start + 3 * np.eye(5)[X[:, 1:6].argmax(axis=1)]) / 4
-    p_y_x, kept = equations.distributions(X, p_w_x, "log-idf", 2)
+    p_y_x, kept = equations.distributions(X, p_w_x, options.get("weighting", "power-idf"), 2)
     p_x = np.full(n_rows, 1 / n_rows)
     membership, centers, by_feature = equations.cross_partition(
         p_y_x, p_x, p_w_x, start, 3, 20, 0.5, "none", 10
     )
-    model = CrossPartition(5, beta=20, init=start, max_iter=3, tol=0).fit(X, subsets=p_w_x)
+    model = CrossPartition(5, beta=20, init=start, max_iter=3, tol=0, **options)
+    model.fit(X, subsets=p_w_x)
     assert_allclose(model.membership_, membership, atol=1e-4)
     assert_allclose(model.cluster_centers_[:, kept], centers, atol=1e-5)
     assert_allclose(model.feature_membership_[kept], by_feature, atol=1e-5)
