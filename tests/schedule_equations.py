@@ -142,7 +142,9 @@ def agreement(rows, scores, labels):
     """By how much each cluster's rows favour it, and the variance of the sum of that."""
     k, weight = scores.shape[1], rows.weight * rows.precision
     scores = centre_in_groups(scores, rows.p_w_x.argmax(axis=1), weight)
-    scores = centre_in_groups(scores, (2 * np.log2(1 + rows.precision)).astype(int), weight)
+    lengths = np.count_nonzero(rows.p_y_x, axis=1)
+    scores = centre_in_groups(scores, (4 * np.log2(1 + lengths)).astype(int), weight)
+    scores = centre_in_groups(scores, rows.fold, weight)
     p_c = np.bincount(labels, rows.weight, k) / len(labels)
     scores = scores - (scores @ p_c)[:, None]
     signals = np.bincount(labels, weight * scores[np.arange(len(labels)), labels], k)

@@ -28,7 +28,7 @@ def fit(estimator):
 def plain_novelty(model, rows):
     vocabulary = model.clustering_.vocabulary
     kept = vocabulary.columns
-    damped = np.log1p(rows) if vocabulary.log_counts else rows
+    damped = {"power-idf": rows**0.75, "log-idf": np.log1p(rows), "counts": rows}[model.weighting]
     known = damped[:, kept].sum(axis=1) / damped.sum(axis=1)
     p_y_x = (damped * vocabulary.column_weight)[:, kept]
     p_y_x /= p_y_x.sum(axis=1, keepdims=True)
@@ -44,6 +44,7 @@ def plain_novelty(model, rows):
     [
         CrossPartition(4),
         CrossPartition(4, weighting="counts", priors="both"),
+        CrossPartition(4, weighting="log-idf"),
         InformationBottleneck(4),
         InformationBottleneck(4, gamma=0.2),
     ],

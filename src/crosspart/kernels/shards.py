@@ -127,6 +127,8 @@ class Rows:
         shares = (self.subsets or Subsets.undivided(len(used))).to_matrix()
         step = max(_SURVEYED_CELLS // matrix.shape[1], 1)
         with self._naming_rows():
+            # Counting presence would let a negative value pass, so the counts are read once too.
+            class_counts(matrix, np.zeros(len(used), np.int32), 1, n_threads=n_threads)
             parts = [
                 _count_rows(matrix, used, shares[:, first : first + step], n_threads)
                 for first in range(0, shares.shape[1], step)

@@ -71,6 +71,8 @@ cdef void solve_beta(
     cdef int64_t index, row, c
     cdef const int32_t* rows = sample.rows + sample.starts[fold]
     cdef int64_t size = sample.starts[fold + 1] - sample.starts[fold]
+    if size == 0:
+        return
     sample.n_probed = min(size, <int64_t>ENTROPY_ROWS)
     memset(sample.probed_weights, 0, ENTROPY_ROWS * sizeof(float))
     for index in range(sample.n_probed):

@@ -15,8 +15,6 @@ cdef enum:
 
 # Added to the covariance's diagonal, as a share of its mean. The number is empirical.
 cdef double RIDGE = 0.1
-# The least variance of a score: any less is float32 rounding.
-cdef double LEAST_VARIANCE = 1e-12
 # Added to each cluster's rows for its prior, so that an empty one can still win a row.
 cdef double PRIOR_ROWS = 0.5
 

@@ -134,7 +134,7 @@ cdef void remove_the_known(
     const State* state,    # IN
     const Sample* sample,  # IN
 ) noexcept nogil:
-    """Take out what subset and length explain: any two sets of features share those."""
+    """Take out what subset, length and fold explain: all features share those."""
     cdef const Problem* problem = state.problem
     cdef int64_t n_rows = sample.starts[sample.n_folds]
     cdef int64_t index, row, length
@@ -150,6 +150,9 @@ cdef void remove_the_known(
         length = problem.rows.ends[row] - problem.rows.starts[row]
         jury.group[index] = <int32_t>(BINS_PER_OCTAVE * log2(1 + length))
     centre_in_groups(scores, n_rows, state.width, jury, LENGTH_BINS)
+    for index in range(n_rows):
+        jury.group[index] = problem.fold[sample.rows[index]]
+    centre_in_groups(scores, n_rows, state.width, jury, N_FOLDS)
 
 
 cdef Agreement measure_agreement(
@@ -183,7 +186,7 @@ cdef Agreement measure_agreement(
     centre_in_groups(scores, n_rows, width, jury, state.k)
     for index in range(n_rows):
         row = scores + index * width
-        spread = 0
+        spread = LEAST_VARIANCE * n_rows
         for c in range(state.k):
             spread += row[c] * row[c] * sample.cluster_rows[c]
         result.variance += jury.weight[index] * jury.weight[index] * spread / n_rows

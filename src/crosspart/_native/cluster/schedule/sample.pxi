@@ -1,13 +1,16 @@
 # The rows from which an automatic fit takes its measurements, and their clusters.
 #
 # Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/state.pxi
-# Provides: FOLD_SAMPLE_ROWS, ENTROPY_ROWS, Sample, sampled_row, open_sample,
-#     fold_start, average_clusters
+# Provides: FOLD_SAMPLE_ROWS, ENTROPY_ROWS, LEAST_VARIANCE, Sample, sampled_row,
+#     open_sample, fold_start, average_clusters
 
 cdef enum:
     # The most rows from each fold. In all, a cluster of 1% then has some eighty.
     FOLD_SAMPLE_ROWS = 2048
     ENTROPY_ROWS = 256  # the part of a fold's sample that beta is solved on
+
+# The least variance of a score: any less is float32 rounding.
+cdef double LEAST_VARIANCE = 1e-12
 
 
 cdef struct Sample:
