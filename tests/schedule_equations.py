@@ -144,7 +144,8 @@ def agreement(rows, scores, labels):
     scores = centre_in_groups(scores, rows.p_w_x.argmax(axis=1), weight)
     lengths = np.count_nonzero(rows.p_y_x, axis=1)
     scores = centre_in_groups(scores, (4 * np.log2(1 + lengths)).astype(int), weight)
-    scores = centre_in_groups(scores, rows.fold, weight)
+    for fold in deal_folds(rows.p_w_x.argmax(axis=1)):
+        scores[fold] -= np.average(scores[fold], axis=0, weights=weight[fold])
     p_c = np.bincount(labels, rows.weight, k) / len(labels)
     scores = scores - (scores @ p_c)[:, None]
     signals = np.bincount(labels, weight * scores[np.arange(len(labels)), labels], k)

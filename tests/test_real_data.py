@@ -11,17 +11,19 @@ from crosspart.text import split_chunks, tokenize
 # The mean AMI of a default fit over seeds 0 to 39, and its standard deviation between seeds. These
 # guard against a loss; docs/benchmarks.md compares the quality with other methods.
 MEASURED_AMI = {
-    "amazon": (0.076, 0.015),
-    "bible_disjoint": (0.602, 0.027),
-    "news20": (0.716, 0.014),
-    "news_sources": (0.771, 0.001),
-    "religion_terms": (0.311, 0.012),
-    "sc_kang": (0.823, 0.032),
-    "sc_rnamix": (0.569, 0.015),
-    "webkb": (0.403, 0.003),
+    "amazon": (0.071, 0.027),
+    "bible_disjoint": (0.615, 0.026),
+    "news20": (0.707, 0.009),
+    "news_sources": (0.736, 0.013),
+    "religion_terms": (0.352, 0.017),
+    "sc_kang": (0.794, 0.028),
+    "sc_rnamix": (0.780, 0.023),
+    "webkb": (0.428, 0.023),
 }
 
 
+# The mixtures of sc_rnamix shade into one another, and a fit says that it cannot part all seven.
+@pytest.mark.filterwarnings("ignore:found only [456] distinct clusters of the 7")
 @pytest.mark.parametrize("name", MEASURED_AMI)
 def test_the_themes_are_found_as_well_as_measured(data, name):
     path = data / "matrices" / f"{name}.npz"
@@ -29,6 +31,7 @@ def test_the_themes_are_found_as_well_as_measured(data, name):
         X, subsets, themes = sparse.load_npz(path), arrays["subsets"], arrays["themes"]
     models = [CrossPartition(len(set(themes)), random_state=seed) for seed in range(100, 110)]
     found = np.mean([ami(themes, model.fit_predict(X, subsets=subsets)) for model in models])
+    assert all(model.has_structure_ for model in models)
     mean, deviation = MEASURED_AMI[name]
     # Four standard errors of the difference between two means, so that any ten seeds would pass.
     assert found >= mean - 4 * deviation * np.sqrt(1 / 10 + 1 / 40) - 0.001  # and the rounding

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import sparse
 
 from crosspart import kernels
 from crosspart._core import MatrixView
@@ -37,8 +38,9 @@ _MOST_STRATA = 1000  # besides one for each subset
 # The cosine is near 0 if they do not differ, and near 1 for kinds of row with their own lengths.
 _LEAST_CONTENT_COSINE = 0.5
 # Labels follow a row's shares in steps, not in a line, so divided rows are also grouped by their
-# largest share, rounded to one part in this many.
+# shares, rounded to one part in this many.
 _SHARE_STEPS = 8
+_LEAST_ROWS_WITH_LIKE_SHARES = 4  # smaller groups would use up too much of the evidence
 _BLOCK_ROWS = 4096  # read at a time, so that the matrix is never copied whole
 
 
@@ -216,8 +218,7 @@ def _group_rows(
             subset_of = np.asarray(shares.argmax(axis=1), np.intp).ravel()
     by_subset = Groups(subset_of, shares)
     if shares is not None:
-        steps = np.rint(shares.max(axis=1).toarray().ravel() * _SHARE_STEPS).astype(np.intp)
-        subset_of = subset_of * (_SHARE_STEPS + 1) + steps
+        subset_of = _group_by_shares(shares, subset_of, random)
 
     is_feature = whole.vocabulary.feature_of >= 0
     counts = as_scipy(matrix)
@@ -237,6 +238,19 @@ def _group_rows(
     stratum_of = np.empty(len(rows), np.intp)
     stratum_of[order] = np.concatenate(numbered)
     return by_subset, Groups(stratum_of, shares)
+
+
+def _group_by_shares(
+    shares: sparse.csr_array, subset_of: Indices, random: np.random.Generator
+) -> Indices:
+    """Number the rows that have like shares in every subset, or failing that in their main one."""
+    steps = (shares * _SHARE_STEPS).rint()
+    by_largest = subset_of * (_SHARE_STEPS + 1) + steps.max(axis=1).toarray().ravel()
+    # A random projection is equal only for equal rows, and negated it cannot meet `by_largest`.
+    by_all = -1 - steps @ random.random(shares.shape[1])
+    _, group_of, sizes = np.unique(by_all, return_inverse=True, return_counts=True)
+    keys = np.where(sizes[group_of] >= _LEAST_ROWS_WITH_LIKE_SHARES, by_all, by_largest)
+    return np.unique(keys, return_inverse=True)[1]
 
 
 def _cut_ranks(n_rows: int, n_strata: int) -> Indices:
