@@ -64,7 +64,7 @@ def _number_or(word: str, kind: type[float]) -> Callable[..., float | str | None
 @click.option(
     "--weighting",
     type=click.Choice(["power-idf", "log-idf", "counts"]),
-    help="[default: power-idf]",
+    help="[default: power-idf; log-idf for the bottleneck]",
 )
 @click.option("--smoothing", type=float, help="[default: 10]")
 @click.option(

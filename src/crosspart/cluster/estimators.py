@@ -174,9 +174,9 @@ class InformationBottleneck(Clusterer):
         How sharply a row prefers its nearest cluster. "auto" sharpens vague memberships step by
         step, finds clusters of any size, and ends as sure as held-out evidence allows. A number
         runs the paper's plain iteration at that sharpness.
-    weighting : {"power-idf", "log-idf", "counts"}, default="power-idf"
-        The first two damp common columns, and large counts n as n^0.75 or as log(1 + n). Only the
-        power treats long and short rows alike. "counts" takes them as they are.
+    weighting : {"power-idf", "log-idf", "counts"}, default="log-idf"
+        The first two damp common columns, and large counts n as n^0.75 or as log(1 + n). The
+        logarithm damps more, which side information needs. "counts" takes them as they are.
     smoothing : float, default=10.0
         Distrust of rare columns: one that this many rows have is trusted half.
     min_subsets : int or "all", default=1
@@ -265,7 +265,7 @@ class InformationBottleneck(Clusterer):
         prior: bool = True,
         gamma: float = 0.0,
         beta: Beta = "auto",
-        weighting: Weighting = "power-idf",
+        weighting: Weighting = "log-idf",
         smoothing: float = ClusterOptions.smoothing,
         min_subsets: MinSubsets = 1,
         init: Init = "random",

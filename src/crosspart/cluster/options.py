@@ -71,8 +71,10 @@ class ClusterOptions:
     @classmethod
     def of(cls, method: Method, parameters: Fields) -> Self:
         """Take an estimator's parameters. Those left out get that estimator's defaults."""
-        if method == "InformationBottleneck":  # it needs no subsets, so it cannot ask for two
-            parameters = {"min_subsets": 1} | parameters
+        if method == "InformationBottleneck":
+            # It needs no subsets, so it cannot ask for two. And only heavy damping keeps a subset's
+            # own large counts from outweighing side information.
+            parameters = {"min_subsets": 1, "weighting": "log-idf"} | parameters
         return cls(method, **parameters)
 
     @property

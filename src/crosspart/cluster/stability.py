@@ -243,7 +243,7 @@ def _group_rows(
 def _group_by_shares(
     shares: sparse.csr_array, subset_of: Indices, random: np.random.Generator
 ) -> Indices:
-    """Number the rows that have like shares in every subset, or failing that in their main one."""
+    """Group the rows that have like shares in every subset, or failing that in their main one."""
     steps = (shares * _SHARE_STEPS).rint()
     by_largest = subset_of * (_SHARE_STEPS + 1) + steps.max(axis=1).toarray().ravel()
     # A random projection is equal only for equal rows, and negated it cannot meet `by_largest`.
