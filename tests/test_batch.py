@@ -142,7 +142,7 @@ def test_a_sample_of_the_blocks_places_every_row(client, monkeypatch, has_init):
         fitted.append(problem.shape[0])
         return fit(problem, *given, **named)
 
-    monkeypatch.setattr("crosspart.cluster.dask_fit._FITTED_ROWS", 800)
+    monkeypatch.setattr("crosspart.cluster.dask_fit.FITTED_ROWS", 800)
     monkeypatch.setattr(kernels, "fit", record)
     model = CrossPartition(5, random_state=0, **({"init": np.eye(5)[themes]} if has_init else {}))
     model.fit(in_blocks(X), subsets=subsets, sample_weight=weights)

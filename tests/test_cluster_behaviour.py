@@ -142,3 +142,17 @@ def test_annealing_says_that_it_does_not_use_a_numeric_beta(estimator):
         numeric = anneal(estimator(beta=7.5, random_state=0), X, subsets=SUBSETS, max_clusters=3)
     assert [warning.filename for warning in caught] == [__file__]
     assert_array_equal(numeric[3].membership_, automatic[3].membership_)
+
+
+@pytest.mark.parametrize("form", ["csr", "coo", "dense"])
+@pytest.mark.parametrize("has_init", [False, True])
+def test_many_rows_are_placed_by_a_fit_of_some(monkeypatch, form, has_init):
+    monkeypatch.setattr("crosspart.cluster.fitting.FITTED_ROWS", 400)
+    counts = X.toarray() if form == "dense" else X.asformat(form)
+    init = np.eye(5)[THEMES] + 0.1 if has_init else "random"
+    model = CrossPartition(5, init=init, random_state=0)
+    model.fit(counts, subsets=SUBSETS, sample_weight=np.arange(600) % 10)
+    assert ami(THEMES, model.labels_) > 0.9
+    assert_array_equal(model.predict(X), model.labels_)
+    assert_allclose(model.predict_proba(X), model.membership_)
+    assert model.subset_table_.sum() == 540

@@ -17,7 +17,7 @@ from crosspart._utils.subsets import Subsets, as_subsets
 from crosspart._utils.threads import thread_count
 from crosspart._utils.types import Floats, Floats32, Indices, SubsetsLike
 from crosspart.cluster.dask_tasks import submit
-from crosspart.cluster.fitting import best_of_starts, summarise
+from crosspart.cluster.fitting import FITTED_ROWS, best_of_starts, place_all, summarise
 from crosspart.cluster.options import ClusterOptions
 from crosspart.cluster.result import Clustering
 from crosspart.kernels.clustering import Progress, as_membership
@@ -43,7 +43,6 @@ from crosspart.kernels.shards import (
 
 _Result = TypeVar("_Result")
 
-_FITTED_ROWS = 100_000  # of an automatic fit; a cluster of one row in a thousand still has 100
 _WATCHED_ROWS = 1024  # of a plain fit, from which the distinct clusters are counted
 
 
@@ -283,7 +282,7 @@ class _SampledProblem(_DealtMatrix):
     ) -> None:
         super().__init__(options, X, subsets, sample_weight)
         self._n_threads = options.n_threads
-        self._sampled = self._draw_sample(_FITTED_ROWS)
+        self._sampled = self._draw_sample(FITTED_ROWS)
         own_rows = [self._sampled - span.start for span in self._spans]
         sample = self._label_rows(self._gather(Rows.take, self._rows, own_rows), self._sampled, 0)
         self._problem = sample.prepare(self._preparation, thread_count(options.n_threads))
@@ -309,11 +308,6 @@ class _SampledProblem(_DealtMatrix):
             n_threads=self._n_threads,
         )
 
-    def place_all(self, fit: kernels.Fit) -> None:
-        """Give a fit of the sample the memberships and labels of all the rows."""
-        fit.membership = self.predict(fit.centroids)
-        fit.labels = fit.membership.argmax(axis=1).astype(np.int32)
-
 
 def fit_blocks(
     options: ClusterOptions,
@@ -326,5 +320,5 @@ def fit_blocks(
     problem = kind(options, X, subsets, sample_weight)
     fit = best_of_starts(options, problem.fit, problem.n_used_rows)
     if isinstance(problem, _SampledProblem):
-        problem.place_all(fit)
+        place_all(fit, problem.predict(fit.centroids))
     return summarise(options, X, problem, fit, partial(problem.predict, fit.centroids))
