@@ -8,12 +8,6 @@
 
 # A change this small is float32 rounding, and counts as none.
 cdef double NEGLIGIBLE_CHANGE = 1e-7
-# `n_distinct` counts two clusters as one when their rows give the other cluster more
-# than this fraction of what they give their own. The number is empirical: a lower one
-# would also merge clusters that merely overlap.
-cdef double DUPLICATE_LIKENESS = 0.95
-# After an automatic fit, alike memberships mean doubt, so only empty clusters count.
-cdef double ANY_LIKENESS = 2
 
 
 cdef void find_joint(
@@ -92,23 +86,21 @@ cdef Status iterate(
 
 cdef Status write_result(
     State* state,          # IN/OUT: brings `cluster_share` up to date
-    double likeness,       # see `count_redundant`
+    bint automatic,
     const Remote* remote,  # IN, or NULL
     Result* result,        # OUT: all but what the iterations have written
 ) noexcept nogil:
     """Hand the finished fit to the caller."""
     cdef const Problem* problem = state.problem
-    cdef Overlap overlap = open_overlap(state)
-    if state.arena.failed:
-        return NO_MEMORY
     find_joint(state, remote)
     sum_cluster_shares(state)
     export_membership(state, result.membership, result.labels)
     cdef double mean_log_norm = export_centroids(state, result.centroids)
     result.score = state.totals.score / problem.total_mass - mean_log_norm
     result.beta = state.beta
-    result.n_distinct = state.k - count_redundant(state, overlap, likeness)
-    return OK
+    # After an automatic fit, alike memberships mean doubt and not a copy.
+    result.n_distinct = count_distinct(state, finds_copies=not automatic)
+    return NO_MEMORY if state.arena.failed else OK
 
 
 cdef Status fit_problem(
@@ -141,8 +133,7 @@ cdef Status fit_problem(
         status = open_state(&state, problem, k, n_threads)
         if status == OK:
             status = iterate(&state, settings, remote, result)
-    cdef double likeness = ANY_LIKENESS if automatic else DUPLICATE_LIKENESS
     if status == OK:
-        status = write_result(&state, likeness, remote, result)
+        status = write_result(&state, automatic, remote, result)
     free_arena(&state.arena)
     return status
