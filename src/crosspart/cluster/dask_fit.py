@@ -17,7 +17,7 @@ from crosspart._utils.subsets import Subsets, as_subsets
 from crosspart._utils.threads import thread_count
 from crosspart._utils.types import Floats, Floats32, Indices, SubsetsLike
 from crosspart.cluster.dask_tasks import submit
-from crosspart.cluster.fitting import FITTED_ROWS, best_of_starts, place_all, summarise
+from crosspart.cluster.fitting import FITTED_ROWS, best_of_starts, summarise
 from crosspart.cluster.options import ClusterOptions
 from crosspart.cluster.result import Clustering
 from crosspart.kernels.clustering import Progress, as_membership
@@ -295,7 +295,7 @@ class _SampledProblem(_DealtMatrix):
     def fit(
         self, seed: int, progress: Progress | None, init: ArrayLike | None = None
     ) -> kernels.Fit:
-        """Fit the sample. Only its own rows get memberships; see `place_all`."""
+        """Fit the sample. Only its own rows get memberships; `summarise` places the rest."""
         if init is not None:
             init = as_membership(init, self.shape[0], self._settings.n_clusters, "init")
             init = init[self._sampled]
@@ -316,9 +316,9 @@ def fit_blocks(
     sample_weight: ArrayLike | None,
 ) -> Clustering:
     """Cluster a Dask array of row blocks. The whole of a large one is never in one place."""
-    kind = _SampledProblem if options.beta == "auto" else _ShardedProblem
+    is_sampled = options.beta == "auto"
+    kind = _SampledProblem if is_sampled else _ShardedProblem
     problem = kind(options, X, subsets, sample_weight)
     fit = best_of_starts(options, problem.fit, problem.n_used_rows)
-    if isinstance(problem, _SampledProblem):
-        place_all(fit, problem.predict(fit.centroids))
-    return summarise(options, X, problem, fit, partial(problem.predict, fit.centroids))
+    predict_all = partial(problem.predict, fit.centroids)
+    return summarise(options, X, problem, fit, predict_all, is_sampled=is_sampled)

@@ -60,7 +60,8 @@ def solve(
     `options.settings()` unless they are given.
     """
     settings = settings or options.settings()
-    is_sampled = settings.beta == "auto" and np.count_nonzero(problem.row_weight) > FITTED_ROWS
+    n_weighted_rows = int(np.count_nonzero(problem.row_weight))
+    is_sampled = settings.beta == "auto" and n_weighted_rows > FITTED_ROWS
     fitted_options, fitted = options, problem
     if is_sampled:
         fitted_options, fitted = _take_sample(options, X, problem, n_threads)
@@ -72,9 +73,7 @@ def solve(
             X, problem.vocabulary, fit.centroids, subsets=problem.subsets, n_threads=n_threads
         )
 
-    if is_sampled:
-        place_all(fit, predict_all())
-    return summarise(options, X, problem, fit, predict_all)
+    return summarise(options, X, problem, fit, predict_all, is_sampled=is_sampled)
 
 
 def _take_sample(
@@ -95,12 +94,6 @@ def _take_sample(
         start = as_membership(options.init, problem.shape[0], options.n_clusters, "init")
         options = replace(options, init=start[rows])
     return options, sample
-
-
-def place_all(fit: kernels.Fit, membership: Floats) -> None:
-    """Give a fit of a sample the memberships of all the rows, and their labels."""
-    fit.membership = membership
-    fit.labels = membership.argmax(axis=1).astype(np.int32)
 
 
 def best_of_starts(
@@ -133,11 +126,19 @@ def summarise(
     rows: PreparedRows,
     fit: kernels.Fit,
     predict_all: Callable[[], Floats],
+    *,
+    is_sampled: bool,
 ) -> Clustering:
-    """Make a Clustering of a kernel's fit. `predict_all` scores X's rows as if they were new."""
+    """Make a Clustering of a kernel's fit. `predict_all` scores X's rows as if they were new.
+
+    `is_sampled` says that the fit saw only some of the rows.
+    """
     n_rows, n_columns = rows.shape
     weightless = rows.weightless_rows
-    if len(weightless):  # such rows shaped nothing, but still belong somewhere
+    if is_sampled:
+        fit.membership = predict_all()
+        fit.labels = fit.membership.argmax(axis=1).astype(np.int32)
+    elif len(weightless):  # such rows shaped nothing, but still belong somewhere
         membership = predict_all()[weightless]
         fit.membership[weightless] = membership
         fit.labels[weightless] = membership.argmax(axis=1)
