@@ -15,8 +15,10 @@ from crosspart.datasets import EQUAL_SIZES, UNEQUAL_SIZES, make_documents, make_
 from crosspart.metrics import hierarchy_jaccard, matched_accuracy
 
 X, SUBSETS, THEMES = make_documents(length=150, random_state=0)
+MAY_FIND_FEWER = pytest.mark.filterwarnings("ignore:found only")
 
 
+@MAY_FIND_FEWER
 @pytest.mark.parametrize(("sizes", "least"), [(EQUAL_SIZES, 0.985), (UNEQUAL_SIZES, 0.85)])
 def test_the_published_synthetic_design(sizes, least):
     scores = []
@@ -67,6 +69,7 @@ def test_an_unfinished_fit_says_so():
         assert not CrossPartition(5, max_iter=3, random_state=0).fit(X, subsets=SUBSETS).converged_
 
 
+@MAY_FIND_FEWER
 def test_restarts_keep_the_closest_fit(monkeypatch):
     tried, fit = [], kernels.fit
 
@@ -86,6 +89,7 @@ def test_restarts_keep_the_closest_fit(monkeypatch):
     assert len(winners) > 1  # so always keeping the first or the last could not pass
 
 
+@MAY_FIND_FEWER
 def test_a_higher_score_is_a_lower_mean_divergence():
     models = [CrossPartition(9, random_state=seed).fit(X, subsets=SUBSETS) for seed in (0, 1)]
     mean_kl = [(model.transform(X) * model.membership_).sum(axis=1).mean() for model in models]
@@ -142,17 +146,3 @@ def test_annealing_says_that_it_does_not_use_a_numeric_beta(estimator):
         numeric = anneal(estimator(beta=7.5, random_state=0), X, subsets=SUBSETS, max_clusters=3)
     assert [warning.filename for warning in caught] == [__file__]
     assert_array_equal(numeric[3].membership_, automatic[3].membership_)
-
-
-@pytest.mark.parametrize("form", ["csr", "coo", "dense"])
-@pytest.mark.parametrize("has_init", [False, True])
-def test_many_rows_are_placed_by_a_fit_of_some(monkeypatch, form, has_init):
-    monkeypatch.setattr("crosspart.cluster.fitting.FITTED_ROWS", 400)
-    counts = X.toarray() if form == "dense" else X.asformat(form)
-    init = np.eye(5)[THEMES] + 0.1 if has_init else "random"
-    model = CrossPartition(5, init=init, random_state=0)
-    model.fit(counts, subsets=SUBSETS, sample_weight=np.arange(600) % 10)
-    assert ami(THEMES, model.labels_) > 0.9
-    assert_array_equal(model.predict(X), model.labels_)
-    assert_allclose(model.predict_proba(X), model.membership_)
-    assert model.subset_table_.sum() == 540

@@ -35,22 +35,23 @@ def is_right(themes, labels, k):
     return linear_sum_assignment(table, maximize=True)[1][labels] == themes
 
 
-def assert_follows_the_twin(X, subsets, k, weights=None, **options):
-    pooled = subsets is None
-    p_w_x = np.ones((len(X), 1)) if pooled else subsets
+def assert_follows_the_twin(X, subsets, k, weights=None, init=None, **options):
+    pooled = subsets is None or "gamma" in options
+    p_w_x = np.ones((len(X), 1)) if subsets is None else subsets
     if p_w_x.ndim == 1:
         p_w_x = np.eye(3)[subsets]
-    options = {"start_entropy": 0.7, "ramp": 24, "max_iter": 100, "tol": 0.002} | options
+    options = {"start_entropy": 0.7, "ramp": 24, "max_iter": 200, "tol": 0.002} | options
     settings = kernels.Settings(k, eta=1 if pooled else 0.5, **options)
-    problem = kernels.prepare(
-        X, subsets, sample_weight=weights, weighting="power-idf", smoothing=10, min_subsets=1
-    )
+    problem = kernels.prepare(X, subsets, sample_weight=weights, min_subsets=1, pooled=pooled)
     betas = []
-    fit = kernels.fit(problem, settings, seed=7, progress=lambda _, beta, __: betas.append(beta))
+    fit = kernels.fit(
+        problem, settings, init=init, seed=7, progress=lambda _, beta, __: betas.append(beta)
+    )
 
     p_y_x, _ = equations.distributions(X, p_w_x, "power-idf")
     weight = np.ones(len(X)) if weights is None else weights / weights.mean()
-    expected = twin.fit_automatically(twin.Rows(p_y_x, p_w_x, weight, 10, pooled), settings, 7)
+    rows = twin.Rows(p_y_x, p_w_x, weight, 10, pooled)
+    expected = twin.fit_automatically(rows, settings, 7, init)
     assert_allclose(betas, expected.betas, rtol=2e-3)
     assert_allclose(fit.evidence, expected.evidence, rtol=2e-3, atol=2e-3)
     assert_allclose(fit.beta, expected.beta, rtol=2e-3)
@@ -85,6 +86,10 @@ def test_a_fit_follows_the_twin(build, kind, weighted):
         pytest.param(300, 3, {"ramp": 8, "start_entropy": 0.5}, id="no jury"),
         pytest.param(300, 3, {"max_iter": 34, "tol": 0}, id="half a last round"),
         pytest.param(300, 3, {"max_iter": 21}, id="a shortened ramp"),
+        pytest.param(300, 3, {"max_iter": 9}, id="a single fold"),
+        pytest.param(30, 6, {}, id="fewer clusters are tested"),
+        pytest.param(45, 5, {"assignment_prior": True, "feature_prior": True}, id="priors"),
+        pytest.param(300, 3, {"gamma": 0.3}, id="side information"),
     ],
 )
 def test_every_plan_follows_the_twin(build, n_rows, k, options):
@@ -96,6 +101,22 @@ def test_doubt_follows_the_twin(build):
     X, subsets, _ = documents(theme_share=0.25)
     assert 0.01 < assert_follows_the_twin(X, subsets, 3).trust < 1
     assert assert_follows_the_twin(*noise(), 3).trust == 1e-3
+
+
+def test_a_given_start_follows_the_twin(build):
+    X, subsets, themes = documents()
+    start = 0.7 * np.eye(3)[themes] + 0.1
+    assert np.isnan(assert_follows_the_twin(X, subsets, 3, init=start).evidence)
+
+
+def test_further_hearings_follow_the_twin(build):
+    X, subsets, _ = documents(120, n_features=200)
+    assert assert_follows_the_twin(X, subsets, 3).n_hearings > 1
+
+
+def test_ties_follow_the_twin(build):
+    X, subsets, _ = documents(600, theme_share=0.35)
+    assert len(set(assert_follows_the_twin(X, subsets, 5).ties)) == 3
 
 
 def test_dissolving_follows_the_twin(build):
@@ -121,6 +142,51 @@ def test_themes_at_nine_to_one_are_found(seed):
     model = CrossPartition(2, random_state=seed).fit(X[kept], subsets=subsets[kept])
     assert matched_accuracy(themes[kept], model.labels_) > 0.98
     assert model.has_structure_ is True
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_theme_of_one_row_in_a_hundred_is_mostly_found():
+    n_found = 0
+    for seed in range(6):
+        X, subsets, themes = make_documents(4000, theme_share=0.35, random_state=seed)
+        kept = np.r_[np.flatnonzero(themes == 0)[:32], np.flatnonzero(themes)]
+        labels = CrossPartition(5, random_state=seed).fit_predict(X[kept], subsets=subsets[kept])
+        n_found += np.bincount(labels[:32]).max() >= 28 and np.bincount(labels).min() <= 40
+    assert n_found >= 4
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_weak_themes_in_few_rows_are_found_and_shown_to_be_real():
+    problems = [make_documents(120, 200, 3, random_state=seed) for seed in range(20)]
+    models = fit_many(CrossPartition(3, random_state=0), [one[:2] for one in problems])
+    right = [
+        matched_accuracy(one.themes, model.labels_)
+        for one, model in zip(problems, models, strict=True)
+    ]
+    assert np.mean(right) > 0.8
+    assert sum(model.has_structure_ for model in models) >= 15
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_parts_of_one_theme_share_its_rows_equally(seed):
+    X, subsets, themes = make_documents(3000, n_themes=3, random_state=seed)
+    with pytest.warns(UserWarning, match="only 3 distinct clusters of the 5"):
+        model = CrossPartition(5, random_state=seed).fit(X, subsets=subsets)
+    for theme in range(3):
+        typical = np.median(model.membership_[themes == theme], axis=0)
+        parts = typical[typical > 0.05]
+        assert_allclose(parts, 1 / len(parts), atol=0.02)
+    assert_array_equal(model.predict(X), model.labels_)
+
+
+@pytest.mark.parametrize(("shape", "k"), [((30, 200), 8), ((300, 12), 4), ((60, 100), 3)])
+def test_small_noise_is_flagged(shape, k):
+    flags = []
+    for seed in range(100):
+        X = np.random.default_rng(seed).poisson(1, shape)
+        problem = kernels.prepare(X, np.arange(len(X)) % 3)
+        flags.append(kernels.fit(problem, kernels.Settings(k), seed=seed).has_structure)
+    assert flags.count(False) >= 95
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -27,6 +27,7 @@ class _Defaults(TypedDict):
     start_entropy: float
     ramp: int
     least_evidence: float
+    fitted_rows: int
 
 @type_check_only
 class _Limits(TypedDict):
@@ -142,6 +143,7 @@ class PreparedMatrix:
         smoothing: float,
         min_subsets: int,
         pooled: bool,
+        automatic_only: bool,
         column_weights: _Floats32 | None,
         n_threads: int,
     ) -> None: ...

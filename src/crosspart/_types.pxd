@@ -69,6 +69,9 @@ cdef struct Preparation:
     # [columns] weights to use in place of idf and `min_subsets`, or NULL. A weight of 0
     # drops the column.
     const float* column_weights
+    # The problem is only for automatic fits of two or more clusters. These use a sample
+    # of a large matrix, which then need not be transposed.
+    bint automatic_only
 
 # Is called after each iteration, on the thread that called the fit; a true result stops
 # the fit. `iteration` counts from 1, and `change` is the mean share of p(c|x) that the

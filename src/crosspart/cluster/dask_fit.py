@@ -17,7 +17,7 @@ from crosspart._utils.subsets import Subsets, as_subsets
 from crosspart._utils.threads import thread_count
 from crosspart._utils.types import Floats, Floats32, Indices, SubsetsLike
 from crosspart.cluster.dask_tasks import submit
-from crosspart.cluster.fitting import FITTED_ROWS, best_of_starts, summarise
+from crosspart.cluster.fitting import best_of_starts, summarise
 from crosspart.cluster.options import ClusterOptions
 from crosspart.cluster.result import Clustering
 from crosspart.kernels.clustering import Progress, as_membership
@@ -43,6 +43,7 @@ from crosspart.kernels.shards import (
 
 _Result = TypeVar("_Result")
 
+FITTED_ROWS = _core.DEFAULTS["fitted_rows"]  # the engine would leave out any more
 _WATCHED_ROWS = 1024  # of a plain fit, from which the distinct clusters are counted
 
 

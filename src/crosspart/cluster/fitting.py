@@ -2,28 +2,23 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
 import numpy as np
 
-from crosspart import _core, kernels
+from crosspart import kernels
 from crosspart._utils import checks
 from crosspart._utils.columns import Columns
-from crosspart._utils.matrix import as_matrix, as_scipy
 from crosspart._utils.seeds import draw_seed
 from crosspart._utils.subsets import Subsets
 from crosspart._utils.types import Floats, Floats32, Indices, MatrixLike
 from crosspart.cluster import sharing
 from crosspart.cluster.options import ClusterOptions
 from crosspart.cluster.result import Clustering
-from crosspart.kernels.clustering import Progress, as_membership
+from crosspart.kernels.clustering import Progress
 from crosspart.kernels.problem import Coverage
 
-# The most rows that shape an automatic fit; the others are placed as new rows would be. That bounds
-# its work, and a cluster of one row in a thousand still has a hundred.
-FITTED_ROWS = 100_000
 # 2^64 over the golden ratio. It keeps the further starts of one seed apart from the next seeds.
 _SEED_STRIDE = 0x9E3779B97F4A7C15
 
@@ -60,40 +55,15 @@ def solve(
     `options.settings()` unless they are given.
     """
     settings = settings or options.settings()
-    n_weighted_rows = int(np.count_nonzero(problem.row_weight))
-    is_sampled = settings.beta == "auto" and n_weighted_rows > FITTED_ROWS
-    fitted_options, fitted = options, problem
-    if is_sampled:
-        fitted_options, fitted = _take_sample(options, X, problem, n_threads)
-    run = partial(kernels.fit, fitted, settings, n_threads=n_threads)
-    fit = best_of_starts(fitted_options, run, fitted.n_used_rows, progress)
+    run = partial(kernels.fit, problem, settings, n_threads=n_threads)
+    fit = best_of_starts(options, run, problem.n_used_rows, progress)
 
     def predict_all() -> Floats:
         return kernels.predict(
             X, problem.vocabulary, fit.centroids, subsets=problem.subsets, n_threads=n_threads
         )
 
-    return summarise(options, X, problem, fit, predict_all, is_sampled=is_sampled)
-
-
-def _take_sample(
-    options: ClusterOptions, X: MatrixLike, problem: kernels.Problem, n_threads: int | None
-) -> tuple[ClusterOptions, kernels.Problem]:
-    """Prepare FITTED_ROWS evenly spread rows, with the features of the whole, and cut `init`."""
-    used = np.flatnonzero(problem.row_weight)
-    rows = used[_core.sampled_ranks(len(used), FITTED_ROWS)]
-    sample = kernels.prepare(
-        as_scipy(as_matrix(X))[rows],
-        None if problem.subsets is None else problem.subsets.take(rows),
-        sample_weight=problem.row_weight[rows],
-        column_weights=problem.vocabulary.column_weight,
-        n_threads=n_threads,
-        **options.preparation(),
-    )
-    if not isinstance(options.init, str):
-        start = as_membership(options.init, problem.shape[0], options.n_clusters, "init")
-        options = replace(options, init=start[rows])
-    return options, sample
+    return summarise(options, X, problem, fit, predict_all, is_sampled=False)
 
 
 def best_of_starts(

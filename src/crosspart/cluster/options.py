@@ -139,6 +139,7 @@ class ClusterOptions:
             "smoothing": self.smoothing,
             "min_subsets": self.min_subsets,
             "pooled": self.pooled,
+            "automatic_only": isinstance(self.beta, str) and self.n_clusters != 1,
         }
 
     def prepare(

@@ -121,6 +121,7 @@ class Preparation(NamedTuple):
     min_subsets: int
     pooled: bool
     column_weights: Floats32 | None = None
+    automatic_only: bool = False
 
 
 class Cells(NamedTuple):
@@ -246,6 +247,7 @@ def prepare(
     min_subsets: MinSubsets | None = None,
     pooled: bool | None = None,
     column_weights: Floats32 | None = None,
+    automatic_only: bool = False,
     n_threads: int | None = None,
 ) -> Problem:
     """Choose a count matrix's features, and weight and arrange it, once for any number of fits.
@@ -271,6 +273,9 @@ def prepare(
     column_weights : ndarray of float32, shape (n_columns,), default=None
         Use these weights, such as another problem's ``vocabulary.column_weight``, instead of
         choosing features. A weight of 0 leaves the column out.
+    automatic_only : bool, default=False
+        Promise to use the problem only in `fit`, with ``beta="auto"`` and at least two clusters.
+        Above 100,000 rows, that saves half the time and memory of preparing.
     n_threads : int or None, default=None
         None uses all that are allowed. It never changes the result.
 
@@ -300,6 +305,7 @@ def prepare(
         min_subsets=resolve_min_subsets(min_subsets, coded, weights, pooled),
         pooled=pooled,
         column_weights=column_weights,
+        automatic_only=automatic_only,
     )
     return prepare_rows(matrix, coded, weights, preparation, n_threads)
 
@@ -324,6 +330,7 @@ def prepare_rows(
             smoothing=checks.number("smoothing", preparation.smoothing),
             min_subsets=preparation.min_subsets,
             pooled=preparation.pooled,
+            automatic_only=preparation.automatic_only,
             column_weights=preparation.column_weights,
             n_threads=thread_count(n_threads),
         )

@@ -21,6 +21,7 @@ cdef Preparation default_preparation() noexcept nogil:
     return Preparation(
         log_idf=True,
         by_power=True,
+        automatic_only=False,
         smoothing=10,
         min_subsets=2,
         pooled=False,
@@ -149,6 +150,7 @@ cdef dict defaults_for_python():
         "start_entropy": settings.start_entropy,
         "ramp": settings.ramp,
         "least_evidence": LEAST_EVIDENCE,
+        "fitted_rows": FITTED_ROWS,
     }
 
 

@@ -25,6 +25,7 @@ cdef class PreparedMatrix:
         double smoothing,
         int min_subsets,
         bint pooled,
+        bint automatic_only,
         const float[::1] column_weights,  # IN [columns], or None to work them out
         int n_threads,
     ):
@@ -40,6 +41,7 @@ cdef class PreparedMatrix:
             min_subsets=min_subsets,
             pooled=pooled,
             column_weights=NULL,
+            automatic_only=automatic_only,
         )
         cdef int64_t bad_row = 0
         cdef Status status
@@ -116,7 +118,8 @@ cdef class PreparedMatrix:
         cdef const Panel* panel
         cdef int64_t index, cell, place
         require_shape(
-            subset.shape[0] == feature.shape[0] == problem.n_cells
+            not problem.lacks_cells
+            and subset.shape[0] == feature.shape[0] == problem.n_cells
             and presence.shape[0] == mass.shape[0] == problem.n_cells,
             "an output",
         )

@@ -3,7 +3,7 @@
 # Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/state.pxi,
 #     cluster/transfer.pxi, cluster/subset_weights.pxi, cluster/feature_pass.pxi,
 #     cluster/row_pass.pxi, cluster/steps.pxi, cluster/redundancy.pxi,
-#     cluster/schedule/schedule.pxi
+#     cluster/schedule/plan.pxi, cluster/schedule/stages.pxi
 # Provides: fit_problem
 
 # A change this small is float32 rounding, and counts as none.
@@ -99,7 +99,8 @@ cdef Status write_result(
     result.score = state.totals.score / problem.total_mass - mean_log_norm
     result.beta = state.beta
     # After an automatic fit, alike memberships mean doubt and not a copy.
-    result.n_distinct = count_distinct(state, finds_copies=not automatic)
+    cdef int n_distinct = count_distinct(state, finds_copies=not automatic)
+    result.n_distinct = min(result.n_distinct, n_distinct)
     return NO_MEMORY if state.arena.failed else OK
 
 
@@ -119,11 +120,14 @@ cdef Status fit_problem(
     cdef bint automatic = settings.beta == 0 and k > 1
     if automatic and remote != NULL:
         return BAD_ARGUMENT
+    if not automatic and problem.lacks_cells:
+        return BAD_ARGUMENT
     if result.centroids != NULL:
         result.centroids.discriminant = settings.discriminant
     result.n_iter = 0
     result.converged = False
     result.evidence = NAN
+    result.n_distinct = k
 
     cdef State state
     cdef Status status

@@ -26,7 +26,6 @@ cdef struct Transposition:
     Arena arena        # owns the arrays below, which are not needed afterwards
     Problem* problem
     int n_threads
-    bint soft          # rows have shares of subsets, and not just labels
     Runs members       # [subsets] rows, weighted p(w|x)
     Tally* tallies     # [n_threads]
     int32_t* block_of  # [features] each one's block
@@ -35,14 +34,12 @@ cdef struct Transposition:
 cdef Status open_transposition(
     Transposition* work,  # OUT: the caller must free its arena, whatever the status
     Problem* problem,     # IN/OUT, in the calls that follow
-    bint soft,
     int n_threads,
 ) noexcept nogil:
     """Get ready for `count_cells`."""
     memset(work, 0, sizeof(Transposition))
     work.problem = problem
     work.n_threads = n_threads
-    work.soft = soft
     work.tallies = <Tally*>allocate_zeros(&work.arena, n_threads, sizeof(Tally))
     return NO_MEMORY if work.arena.failed else OK
 
@@ -134,7 +131,7 @@ cdef Status open_tallies(
             continue
         tally.cursor = <int64_t*>allocate_zeros(arena, n_columns, sizeof(int64_t))
         tally.touched = <int32_t*>allocate(arena, n_columns + 1, sizeof(int32_t))
-        if work.soft:
+        if work.problem.soft:
             tally.presence = <float*>allocate_zeros(arena, n_columns, sizeof(float))
     return NO_MEMORY if arena.failed else OK
 
@@ -158,7 +155,7 @@ cdef int64_t tally_columns(
             # Without a branch: a column that was seen before is written over.
             tally.touched[n_touched] = column
             n_touched += seen == 0
-        if work.soft:
+        if work.problem.soft:
             for entry in range(rows.starts[row], rows.ends[row]):
                 tally.presence[rows.ids[entry]] += work.members.weights[member]
     return n_touched
@@ -187,7 +184,7 @@ cdef void count_panel_task(
         columns[cell] = column
         lengths[cell] = <int32_t>tally.cursor[column]
         tally.cursor[column] = 0
-        if work.soft:
+        if work.problem.soft:
             presence[cell] = tally.presence[column]
             tally.presence[column] = 0
         else:

@@ -2,8 +2,9 @@
 #
 # Needs: common/platform.pxi, common/runs.pxi, common/rows.pxi, cluster/structs.pxi,
 #     cluster/weighting.pxi, cluster/subsets.pxi, cluster/folds.pxi,
-#     cluster/feature_choice.pxi, cluster/panels.pxi, cluster/smoothing.pxi
-# Provides: prepare_problem, free_problem
+#     cluster/feature_choice.pxi, cluster/blocks.pxi, cluster/panels.pxi,
+#     cluster/smoothing.pxi
+# Provides: finish_problem, prepare_problem, free_problem
 
 cdef struct Loading:
     # What the tasks of `load_rows` share.
@@ -185,6 +186,48 @@ cdef double* count_subset_entries(
     return counts
 
 
+cdef Status finish_problem(
+    Transposition* work,  # IN/OUT: has counted its problem's cells, and is freed
+    Status status,        # of the steps so far; unless it is OK, `work` is only freed
+) noexcept nogil:
+    """Transpose and smooth a problem whose rows hold p(y|x)."""
+    if status == OK:
+        status = slice_subsets(work.problem)
+    if status == OK:
+        status = fill_cells(work)
+    free_arena(&work.arena)
+    if status == OK:
+        status = smooth_cells(work.problem, work.problem.smoothing)
+    return status
+
+
+cdef Status finish_untransposed(
+    Transposition* work,  # IN/OUT: as in `finish_problem`
+    Status status,
+) noexcept nogil:
+    """Give a problem p(w), p(y) and blocks, but no cells: enough for the row pass."""
+    cdef Problem* problem = work.problem
+    cdef Runs rows = problem.rows
+    cdef int64_t n_features = problem.n_features
+    cdef double* mass = <double*>allocate_zeros(&work.arena, n_features, sizeof(double))
+    cdef int64_t row, entry
+    work.block_of = <int32_t*>allocate(&work.arena, n_features, sizeof(int32_t))
+    problem.feature_mass = <float*>allocate(&problem.arena, n_features, sizeof(float))
+    if status == OK:
+        status = NO_MEMORY if work.arena.failed else slice_subsets(problem)
+    if status == OK:
+        status = cut_blocks(problem, work.block_of)
+    if status == OK:
+        for row in range(problem.n_rows):
+            for entry in range(rows.starts[row], rows.ends[row]):
+                mass[rows.ids[entry]] += problem.row_weight[row] * rows.weights[entry]
+        set_feature_masses(problem, mass)
+    problem.lacks_cells = True
+    free_panels(problem)
+    free_arena(&work.arena)
+    return status
+
+
 cdef Status fill_problem(
     Problem* problem,  # IN/OUT: has only its input's sizes and its options so far
     const Matrix* matrix,  # IN
@@ -196,9 +239,8 @@ cdef Status fill_problem(
 ) noexcept nogil:
     """Read the rows, choose the features, weigh the rows, transpose, and smooth."""
     cdef int64_t task_rows = rows_per_task(matrix.n_rows, count_stored(matrix))
-    cdef bint soft = partition != NULL and partition.shares != NULL
     cdef Transposition transposition
-    cdef Status status = open_transposition(&transposition, problem, soft, n_threads)
+    cdef Status status = open_transposition(&transposition, problem, n_threads)
     if status == OK:
         status = load_rows(problem, matrix, weights, task_rows, n_threads, bad_row)
     if status == OK:
@@ -211,13 +253,10 @@ cdef Status fill_problem(
         problem.entries_read = count_subset_entries(problem)
         weigh_rows(problem, task_rows, n_threads)
         problem.entries_kept = count_subset_entries(problem)
-        status = NO_MEMORY if problem.arena.failed else slice_subsets(problem)
-    if status == OK:
-        status = fill_cells(&transposition)
-    free_arena(&transposition.arena)
-    if status == OK:
-        status = smooth_cells(problem, how.smoothing)
-    return status
+        status = NO_MEMORY if problem.arena.failed else OK
+    if how.automatic_only and problem.n_rows > FITTED_ROWS:
+        return finish_untransposed(&transposition, status)
+    return finish_problem(&transposition, status)
 
 
 cdef void free_problem(
@@ -257,6 +296,8 @@ cdef Status prepare_problem(
     problem.n_subsets = 1 if partition == NULL else partition.n_subsets
     problem.damping = damping_of(how.log_idf, how.by_power)
     problem.pooled = how.pooled
+    problem.soft = partition != NULL and partition.shares != NULL
+    problem.smoothing = how.smoothing
     n_threads = threads_for_reading(matrix, n_threads)
     status = fill_problem(problem, matrix, partition, weights, how, n_threads, bad_row)
     if status == OK:

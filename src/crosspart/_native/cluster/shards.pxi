@@ -114,6 +114,8 @@ cdef Status advance_shard(
 ) noexcept nogil:
     """Give a shard its next memberships, and write whichever outputs are wanted."""
     cdef Status status
+    if problem.lacks_cells:
+        return BAD_ARGUMENT
     if state.problem == NULL:
         status = open_state(state, problem, settings.n_clusters, n_threads)
         if status != OK:

@@ -16,7 +16,7 @@
 # stands for them all, and the earlier ones only pass their sums on to it.
 #
 # Needs: common/platform.pxi, cluster/structs.pxi
-# Provides: smooth_cells, passes_sum_on
+# Provides: set_feature_masses, smooth_cells, passes_sum_on
 
 cdef enum:
     PASSES_SUM_ON = -1  # in place of a shrinkage, which is never negative
@@ -34,22 +34,31 @@ cdef inline bint passes_sum_on(float shrinkage) noexcept nogil:
     return shrinkage < 0
 
 
+cdef void set_feature_masses(
+    Problem* problem,    # IN/OUT: fills `feature_mass`
+    const double* mass,  # IN [features] the mass of p(y)
+) noexcept nogil:
+    """Normalise p(y), and keep it above zero."""
+    cdef double lowest = TINY
+    cdef int64_t feature
+    for feature in range(problem.n_features):
+        problem.feature_mass[feature] = <float>max(
+            mass[feature] / problem.total_mass, lowest
+        )
+
+
 cdef void sum_feature_masses(
     Problem* problem,      # IN/OUT: fills `feature_mass`
     double* overall_mass,  # IN/OUT [features] zeros, and then the mass of p(y)
 ) noexcept nogil:
     """Work out p(y)."""
     cdef const Panel* panel
-    cdef int64_t index, cell, feature
-    cdef double lowest = TINY
+    cdef int64_t index, cell
     for index in range(problem.n_panels):
         panel = problem.panels + index
         for cell in range(panel.n_cells):
             overall_mass[panel.feature[cell]] += panel.mass[cell]
-    for feature in range(problem.n_features):
-        problem.feature_mass[feature] = <float>max(
-            overall_mass[feature] / problem.total_mass, lowest
-        )
+    set_feature_masses(problem, overall_mass)
 
 
 cdef void smooth_subset(

@@ -34,7 +34,7 @@ cdef Status step_centroids(
     int n_threads,
 ) noexcept nogil:
     """Do steps 2 to 4."""
-    if not settings_are_valid(settings):
+    if problem.lacks_cells or not settings_are_valid(settings):
         return BAD_ARGUMENT
     if not centroids_match(centroids, problem, settings.n_clusters):
         return BAD_ARGUMENT

@@ -42,15 +42,17 @@
 # other, so none of them may depend on the number of lanes.
 #
 # Needs: common/platform.pxi, common/runs.pxi
-# Provides: MAX_CLUSTERS, STORED_LANES, CELL_COST, N_FOLDS, TINY, HIGHEST_BETA, Damping,
-#     NO_DAMPING, LOG_DAMPING, POWER_DAMPING, CellCounts, Panel, Problem,
-#     Vocabulary, Assignment, Totals, Remote
+# Provides: MAX_CLUSTERS, STORED_LANES, CELL_COST, N_FOLDS, FITTED_ROWS, TINY,
+#     HIGHEST_BETA, Damping, NO_DAMPING, LOG_DAMPING, POWER_DAMPING, CellCounts, Panel,
+#     Problem, Vocabulary, Assignment, Totals, Remote
 
 cdef enum:
     MAX_CLUSTERS = 4096  # the search for redundant clusters needs a k x k table
     STORED_LANES = 8     # the caller's tables are padded for the widest build
     CELL_COST = 12       # a cell takes about as long as this many entries; empirical
     N_FOLDS = 4          # eight are no more accurate, and cost twice the tables
+    # The most rows that shape an automatic fit: a cluster of 1 in 1,000 then has 100.
+    FITTED_ROWS = 100000
 
 cdef enum Damping:
     # What a count n becomes before it is weighted.
@@ -112,6 +114,8 @@ cdef struct Problem:
     Arena arena   # owns every array but those of the panels
     Damping damping
     bint pooled   # the centroids ignore the subsets, as in the information bottleneck
+    bint soft     # rows have shares of subsets, and not just labels
+    double smoothing  # as in Preparation
 
     # Columns and features.
     int64_t n_columns
@@ -148,6 +152,7 @@ cdef struct Problem:
     double* entries_kept  # [n_subsets] in the features
 
     # The matrix by subset and feature.
+    bint lacks_cells       # it was left untransposed; see `automatic_only`
     int64_t n_panels
     Panel* panels          # [n_panels] in order of subset
     bint has_split_subset  # some subset has several panels

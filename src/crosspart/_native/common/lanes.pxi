@@ -11,8 +11,8 @@
 # Provides: LANE_NAME, FLOAT_LANES, DOUBLE_LANES, LOWEST_LOG, lanes, real, f_load,
 #     f_store, f_splat, f_splat_of_four, f_add, f_sub, f_mul, f_div, f_max, f_fma,
 #     f_log, f_total, f_largest, d_splat, d_add, d_sub, d_mul, d_max, d_fma, d_exp,
-#     padded, add_row, add_doubles, scale_row, row_total, position_of_largest,
-#     subtract_largest, exponentiate
+#     padded, add_row, copy_row, add_doubles, scale_row, row_total, dot_rows,
+#     position_of_largest, subtract_largest, exponentiate
 
 cdef extern from "primitives.h" nogil:
     # One register. The f_ functions read it as floats and the d_ functions as doubles,
@@ -72,6 +72,17 @@ cdef inline void add_row(
         f_store(total + c, f_fma(f_splat(weight), f_load(row + c), f_load(total + c)))
 
 
+cdef inline void copy_row(
+    float* target,     # OUT [width]
+    const float* row,  # IN [width]
+    int width,
+) noexcept nogil:
+    """Copy a row, without the call that `memcpy` would cost."""
+    cdef int c
+    for c from 0 <= c < width by FLOAT_LANES:
+        f_store(target + c, f_load(row + c))
+
+
 cdef inline void add_doubles(
     double* total,      # IN/OUT [width]
     const double* row,  # IN [width]
@@ -104,6 +115,19 @@ cdef inline float row_total(
     cdef int c
     for c from FLOAT_LANES <= c < width by FLOAT_LANES:
         total = f_add(total, f_load(row + c))
+    return f_total(total)
+
+
+cdef inline float dot_rows(
+    const float* first,   # IN [width]
+    const float* second,  # IN [width]
+    int width,
+) noexcept nogil:
+    """Return the sum of the products of two rows."""
+    cdef lanes total = f_splat(0)
+    cdef int c
+    for c from 0 <= c < width by FLOAT_LANES:
+        total = f_fma(f_load(first + c), f_load(second + c), total)
     return f_total(total)
 
 

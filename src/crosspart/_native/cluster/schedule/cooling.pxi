@@ -68,7 +68,7 @@ cdef void solve_beta(
     cdef double at = log(state.beta)
     cdef double excess, slope, step
     cdef float* probed
-    cdef int64_t index, row, c
+    cdef int64_t index, row
     cdef const int32_t* rows = sample.rows + sample.starts[fold]
     cdef int64_t size = sample.starts[fold + 1] - sample.starts[fold]
     if size == 0:
@@ -79,8 +79,7 @@ cdef void solve_beta(
         row = rows[sampled_row(index, sample.n_probed, size)]
         sample.probed_weights[index] = state.problem.row_weight[row]
         probed = sample.probed_scores + index * width
-        for c from 0 <= c < width by FLOAT_LANES:
-            f_store(probed + c, f_load(state.scores + row * width + c))
+        copy_row(probed, state.scores + row * width, state.width)
     for _ in range(40):
         excess = mean_entropy(state, sample, exp(at), &slope) - target * log(state.k)
         if excess > 0:

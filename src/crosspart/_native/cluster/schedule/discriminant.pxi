@@ -78,7 +78,7 @@ cdef void sum_products(
     memset(rule.products, 0, state.k * width * sizeof(float))
     for index in range(n_rows):
         row = sample.rows[index]
-        memcpy(residual, state.scores + row * width, width * sizeof(float))
+        copy_row(residual, state.scores + row * width, width)
         add_row(residual, sample.cluster_means + sample.labels[row] * width, -1, width)
         centre(residual, state.k, width)
         weight = <float>(scale * problem.row_weight[row] * problem.precision[row])

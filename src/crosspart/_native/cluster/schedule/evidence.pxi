@@ -1,223 +1,207 @@
-# Asking features that the fit has not seen whether its clusters are real.
+# What a jury makes of the clusters: whether they are real, and how far to trust them.
 #
-# Held-out rows cannot tell structure from noise, because every row's label was fitted.
-# So some features sit out most of the cooling. If the rows' scores on those alone
-# favour the clusters that the others found, the clusters are more than chance.
-#
-# Needs: common/platform.pxi, common/lanes.pxi, common/runs.pxi, cluster/structs.pxi,
-#     cluster/folds.pxi, cluster/state.pxi, cluster/schedule/sample.pxi
-# Provides: LEAST_EVIDENCE, Jury, open_jury, hear_jury, silence_jury, weigh_evidence
-
-cdef enum:
-    JURY_ONE_IN = 5  # features; fewer give a weak test, and more a worse fit
-    BINS_PER_OCTAVE = 4  # of a row's number of features; finer bins remove no more
-    LENGTH_BINS = 32 * BINS_PER_OCTAVE  # enough for any row
+# Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/state.pxi,
+#     cluster/schedule/sample.pxi, cluster/schedule/jury.pxi,
+#     cluster/schedule/merging.pxi
+# Provides: LEAST_EVIDENCE, measure_evidence, measure_trust, dissolve_unsupported,
+#     join_refuted
 
 # In standard errors. Noise gives about a standard normal number, a little wider.
 cdef double LEAST_EVIDENCE = 3.5
-# The trust in clusters that are no better than chance. It leaves the memberships all
-# but equal, and yet in the order that gives the labels.
-cdef double LEAST_TRUST = 1e-3
-
-
-cdef struct Jury:
-    # The features that are held out.
-    int64_t size
-    int32_t* features   # [size]
-    float* scores       # [sampled rows x width] each row's scores from those alone
-    float* own_scores   # [sampled rows x width] and from the other features
-    int32_t* group      # [sampled rows] scratch
-    float* weight       # [sampled rows] scratch: row weight times precision
-    float* group_means  # [groups x width] scratch
-    double* group_mass  # [groups] scratch
-    double* signals     # [2 x width] zeros, for the two `Agreement.by_cluster`
+# A cluster's *support* is its gap from all the rows in the jury, over that in the fit.
+# It is dissolved if it has under this share of the clearest cluster's support,
+cdef double LEAST_SUPPORT = 0.25
+# and yet over this share of that cluster's fitted gap. Both numbers are empirical.
+cdef double STANDING_OUT = 0.5
+# A gap is real if the jury finds it this many standard errors wide, or bears out this
+# share of it. Narrower gaps are cuts if the real ones are this many times as wide.
+cdef double REAL_GAP_ERRORS = 5
+cdef double REAL_GAP_SHARE = 0.75
+cdef double CLEARER_BY = 3
 
 
 cdef struct Agreement:
-    # How far some scores favour the rows' own clusters.
+    # How far some scores favour the rows' own groups.
     double signal
     double variance  # of the signal
-    double* by_cluster  # [k] each cluster's part of the signal
 
 
-cdef void open_jury(
-    Jury* jury,            # OUT
-    State* state,          # IN/OUT: its arena owns the arrays; the caller tests it
+cdef void score_groups(
+    const float* scores,   # IN [sampled rows x width]
+    Jury* jury,            # IN/OUT: writes `merged` and `group`
+    const Merger* merger,  # IN
+    const State* state,    # IN, apart from its scratch
     const Sample* sample,  # IN
-    uint64_t seed,
 ) noexcept nogil:
-    """Draw one feature from each stretch of JURY_ONE_IN."""
-    cdef Arena* arena = &state.arena
-    cdef int64_t n_sampled = sample.starts[sample.n_folds]
-    cdef int64_t n_groups = max(state.problem.n_subsets, state.k, <int>LENGTH_BINS)
-    cdef int64_t index
-    jury.size = state.problem.n_features // JURY_ONE_IN
-    jury.features = <int32_t*>allocate(arena, jury.size, sizeof(int32_t))
-    jury.scores = new_table(state, n_sampled)
-    jury.own_scores = new_table(state, n_sampled)
-    jury.group = <int32_t*>allocate(arena, n_sampled, sizeof(int32_t))
-    jury.weight = <float*>allocate(arena, n_sampled, sizeof(float))
-    jury.signals = new_double_table(state, 2)
-    jury.group_means = new_table(state, n_groups)
-    jury.group_mass = <double*>allocate(arena, n_groups, sizeof(double))
-    if arena.failed:
-        return
-    for index in range(jury.size):
-        jury.features[index] = <int32_t>(
-            index * JURY_ONE_IN + scramble(scramble(~seed) + index) % JURY_ONE_IN
-        )
+    """Give each group the mean of its clusters' scores, and each row its group.
 
-
-cdef void silence_jury(
-    const Jury* jury,  # IN
-    State* state,      # IN/OUT: overwrites the jury's rows of `table`
-) noexcept nogil:
-    """Make the held-out features favour no cluster: p*(c|y) = p*(c)."""
+    The rows of dissolved clusters go to an extra group, number k.
+    """
+    cdef int64_t n_rows = sample.starts[sample.n_folds]
     cdef int64_t width = state.width
-    cdef lanes neutral
+    cdef float* shares = row_scratch_of(state, 0)
+    cdef float* merged
     cdef int64_t index
     cdef int c
-    for index in range(jury.size):
-        for c from 0 <= c < width by FLOAT_LANES:
-            neutral = f_sub(f_splat(0), f_load(state.offset + c))
-            f_store(state.table + jury.features[index] * width + c, neutral)
-
-
-cdef void hear_jury(
-    Jury* jury,            # IN/OUT: writes the fold's rows of both `scores`
-    State* state,          # IN/OUT: as in `silence_jury`
-    const Sample* sample,  # IN
-    int fold,
-) noexcept nogil:
-    """Note what a fold's sampled rows score on each kind of feature; then silence."""
-    cdef const Runs* rows = &state.problem.rows
-    cdef int width = state.width
-    cdef float* scores
-    cdef float* own
-    cdef int64_t index
-    for index in range(sample.starts[fold], sample.starts[fold + 1]):
-        scores = jury.scores + index * width
-        sum_rows(rows, sample.rows[index], 1, state.table, width, scores, width)
-    silence_jury(jury, state)
-    for index in range(sample.starts[fold], sample.starts[fold + 1]):
-        own = jury.own_scores + index * width
-        sum_rows(rows, sample.rows[index], 1, state.table, width, own, width)
-        add_row(jury.scores + index * width, own, -1, width)
-
-
-cdef void centre_in_groups(
-    float* scores,  # IN/OUT [n_rows x width]
-    int64_t n_rows,
-    int width,
-    Jury* jury,     # IN/OUT: reads `group` and `weight`
-    int64_t n_groups,
-) noexcept nogil:
-    """Subtract from each row the weighted mean of its group."""
-    cdef float* means = jury.group_means
-    cdef int64_t index, group
-    cdef float share
-    memset(means, 0, n_groups * width * sizeof(float))
-    memset(jury.group_mass, 0, n_groups * sizeof(double))
+    for c in range(state.k):
+        shares[c] = <float>share_of_group(merger, c)
+    memset(jury.merged, 0, n_rows * width * sizeof(float))
     for index in range(n_rows):
-        jury.group_mass[jury.group[index]] += jury.weight[index]
-    for index in range(n_rows):
-        group = jury.group[index]
-        share = <float>(jury.weight[index] / max(jury.group_mass[group], TINY))
-        add_row(means + group * width, scores + index * width, share, width)
-    for index in range(n_rows):
-        add_row(scores + index * width, means + jury.group[index] * width, -1, width)
-
-
-cdef void remove_the_known(
-    float* scores,         # IN/OUT [sampled rows x width]
-    Jury* jury,            # IN/OUT: its scratch is overwritten
-    const State* state,    # IN
-    const Sample* sample,  # IN
-) noexcept nogil:
-    """Take out what subset, length and fold explain: all features share those."""
-    cdef const Problem* problem = state.problem
-    cdef int64_t n_rows = sample.starts[sample.n_folds]
-    cdef int64_t index, row, length
-    for index in range(n_rows):
-        row = sample.rows[index]
-        jury.weight[index] = problem.precision[row] * <float>(
-            problem.row_weight[row] / sample.mean_weight
-        )
-        jury.group[index] = 0 if problem.pooled else main_subset(problem, row)
-    centre_in_groups(scores, n_rows, state.width, jury, problem.n_subsets)
-    for index in range(n_rows):
-        row = sample.rows[index]
-        length = problem.rows.ends[row] - problem.rows.starts[row]
-        jury.group[index] = <int32_t>(BINS_PER_OCTAVE * log2(1 + length))
-    centre_in_groups(scores, n_rows, state.width, jury, LENGTH_BINS)
-    for index in range(n_rows):
-        jury.group[index] = problem.fold[sample.rows[index]]
-    centre_in_groups(scores, n_rows, state.width, jury, N_FOLDS)
+        merged = jury.merged + index * width
+        for c in range(state.k):
+            merged[merger.head[c]] += shares[c] * scores[index * width + c]
+        c = sample.labels[sample.rows[index]]
+        jury.group[index] = merger.head[c] if merger.own_rows[c] > 0 else state.k
 
 
 cdef Agreement measure_agreement(
-    float* scores,         # IN [sampled rows x width], and then overwritten
-    Jury* jury,            # IN/OUT: its scratch is overwritten
-    const State* state,    # IN
-    const Sample* sample,  # IN: `cluster_rows` must be for all its rows
-    double* by_cluster,    # IN/OUT [k] zeros, and then as in Agreement
+    const float* scores,   # IN [sampled rows x width]
+    Jury* jury,            # IN, apart from its scratch
+    const Merger* merger,  # IN
+    const State* state,    # IN, apart from its scratch
+    const Sample* sample,  # IN
 ) noexcept nogil:
-    """Add up by how much each row's own cluster outscores one drawn by size."""
+    """Add up by how much each row's own group outscores one drawn by size."""
     cdef int64_t n_rows = sample.starts[sample.n_folds]
     cdef int width = state.width
-    cdef Agreement result = Agreement(signal=0, variance=TINY, by_cluster=by_cluster)
+    cdef Agreement result = Agreement(signal=0, variance=TINY)
+    cdef float* sizes = batch_scratch_of(state, 0)  # each group's share of the rows
+    cdef float* squares = sizes + width
+    cdef double total_rows = TINY
     cdef float* row
-    cdef double mean, spread
+    cdef float mean, weight
     cdef int64_t index
     cdef int c
-    remove_the_known(scores, jury, state, sample)
-    for index in range(n_rows):
-        row = scores + index * width
-        mean = 0
-        for c in range(state.k):
-            mean += row[c] * sample.cluster_rows[c]
-        mean /= n_rows
-        for c in range(state.k):
-            row[c] -= <float>mean
-        jury.group[index] = sample.labels[sample.rows[index]]
-        by_cluster[jury.group[index]] += jury.weight[index] * row[jury.group[index]]
+    score_groups(scores, jury, merger, state, sample)
     for c in range(state.k):
-        result.signal += by_cluster[c]
-    centre_in_groups(scores, n_rows, width, jury, state.k)
+        total_rows += merger.rows[c]
+    for c in range(width):
+        sizes[c] = <float>(merger.rows[c] / total_rows) if c < state.k else 0
     for index in range(n_rows):
-        row = scores + index * width
-        spread = LEAST_VARIANCE * n_rows
-        for c in range(state.k):
-            spread += row[c] * row[c] * sample.cluster_rows[c]
-        result.variance += jury.weight[index] * jury.weight[index] * spread / n_rows
+        row = jury.merged + index * width
+        mean = dot_rows(row, sizes, width)
+        for c from 0 <= c < width by FLOAT_LANES:
+            f_store(row + c, f_sub(f_load(row + c), f_splat(mean)))
+        if jury.group[index] < state.k:
+            result.signal += jury.weight[index] * row[jury.group[index]]
+    centre_in_groups(jury.merged, n_rows, width, jury, state.k + 1)
+    for index in range(n_rows):
+        row = jury.merged + index * width
+        for c from 0 <= c < width by FLOAT_LANES:
+            f_store(squares + c, f_mul(f_load(row + c), f_load(row + c)))
+        weight = jury.weight[index] * (jury.group[index] < state.k)
+        result.variance += <double>weight * weight * (
+            dot_rows(squares, sizes, width) + LEAST_VARIANCE
+        )
+    # Each group's mean has used up one row.
+    result.variance *= total_rows / max(total_rows - merger.n_groups, 1.0)
     return result
 
 
-cdef double weigh_evidence(
-    Jury* jury,          # IN/OUT: must have been heard on every fold, and is used up
-    const State* state,  # IN
-    Sample* sample,      # IN/OUT: its scratch is overwritten
-    double* trust,       # OUT: what the log odds of the memberships are to be scaled by
-    double* support,     # OUT [k] each cluster's signal from the jury, over its own
+cdef double measure_evidence(
+    Jury* jury,            # IN, apart from its scratch
+    const Merger* merger,  # IN: if it has heeded the jury, the answer is too high
+    const State* state,    # IN, apart from its scratch
+    const Sample* sample,  # IN
 ) noexcept nogil:
-    """Return the jury's agreement with the labels, in standard errors.
+    """Return the jury's agreement with the groups, in standard errors."""
+    cdef Agreement unseen = measure_agreement(jury.unseen, jury, merger, state, sample)
+    return unseen.signal / sqrt(unseen.variance)
+
+
+cdef double measure_trust(
+    Jury* jury,            # IN, apart from its scratch
+    const Merger* merger,  # IN
+    const State* state,    # IN, apart from its scratch
+    const Sample* sample,  # IN
+) noexcept nogil:
+    """Return what to scale the log odds of the groups by, from 0 to 1.
 
     Signal over variance is the factor that turns scores into log odds. The fitted
     features flatter it, so the jury's factor over theirs is how far to trust them.
     """
-    average_clusters(state, sample, 0, sample.starts[sample.n_folds], False)
-    cdef Agreement unseen = measure_agreement(
-        jury.scores, jury, state, sample, jury.signals
-    )
-    cdef Agreement seen = measure_agreement(
-        jury.own_scores, jury, state, sample, jury.signals + state.width
-    )
-    cdef double evidence = unseen.signal / sqrt(unseen.variance)
+    cdef Agreement unseen = measure_agreement(jury.unseen, jury, merger, state, sample)
+    cdef Agreement seen = measure_agreement(jury.seen, jury, merger, state, sample)
     cdef double claimed = max(seen.signal / seen.variance, TINY)
+    return max(min(unseen.signal / unseen.variance / claimed, 1.0), 0.0)
+
+
+cdef void gaps_from_centre(
+    const Merger* merger,  # IN: has merged nothing yet
+    const double* gaps,    # IN [k x k] one of its tables
+    float* out,            # OUT [k]
+) noexcept nogil:
+    """Work out the gap between each cluster and all the rows together."""
+    cdef double n_rows = TINY, spread = 0
+    cdef double total
+    cdef int c, other
+    for c in range(merger.k):
+        n_rows += merger.rows[c]
+    for c in range(merger.k):
+        total = 0
+        for other in range(merger.k):
+            total += merger.rows[other] * gaps[c * merger.k + other]
+        out[c] = <float>(total / n_rows)
+        spread += merger.rows[c] / n_rows * out[c] / 2
+    for c in range(merger.k):
+        out[c] -= <float>spread
+
+
+cdef void dissolve_unsupported(
+    Merger* merger,      # IN/OUT: has heeded the jury, and merged nothing yet
+    const State* state,  # IN, apart from its scratch
+    int n_spare,
+) noexcept nogil:
+    """Empty the clusters that stand out in the fit but not to the jury.
+
+    Such a cluster has formed round a few words, and taken the rows of every theme that
+    have them. Merging would spoil a theme with it. More such clusters than there are
+    spares are another thing: the parts of one large theme.
+    """
+    cdef int k = merger.k
+    cdef float* seen = batch_scratch_of(state, 0)
+    cdef float* support = seen + state.width
     cdef int c
-    trust[0] = LEAST_TRUST
-    if evidence >= LEAST_EVIDENCE:
-        trust[0] = max(min(unseen.signal / unseen.variance / claimed, 1.0), LEAST_TRUST)
-        for c in range(state.k):
-            support[c] = unseen.by_cluster[c] / max(seen.by_cluster[c], TINY)
-    return evidence
+    gaps_from_centre(merger, merger.seen_gaps, seen)
+    gaps_from_centre(merger, merger.unseen_gaps, support)
+    for c in range(k):
+        support[c] = support[c] if merger.rows[c] > 0 else 0
+    cdef int clearest = position_of_largest(support, k)
+    if not (support[clearest] > 0 and seen[clearest] > 0):
+        return
+    cdef float least_support = LEAST_SUPPORT * support[clearest] / seen[clearest]
+    cdef float least_seen = STANDING_OUT * seen[clearest]
+    cdef int n_unsupported = 0
+    for c in range(k):
+        n_unsupported += seen[c] > least_seen and support[c] < least_support * seen[c]
+    if n_unsupported > n_spare:
+        return
+    for c in range(k):
+        if seen[c] > least_seen and support[c] < least_support * seen[c]:
+            dissolve(merger, c)
+
+
+cdef bint join_refuted(
+    Merger* merger,  # IN/OUT: has heeded the jury
+) noexcept nogil:
+    """Go on merging while the cheapest pair looks like one theme cut at random.
+
+    Return whether that joined any, and left groups that are far more clearly apart.
+    Weak themes look like cuts too, but then so do the groups that are left.
+    """
+    cdef double widest_cut = 0
+    cdef bint is_real
+    cdef Pair pair
+    while True:
+        pair = cheapest_pair(merger)
+        if merger.n_groups > 2 and pair_rows(merger, pair) == 0:
+            join(merger, pair)
+            continue
+        is_real = (
+            unseen_gap(merger, pair, -REAL_GAP_ERRORS) > 0
+            or borne_out(merger, pair, 0) >= REAL_GAP_SHARE
+        )
+        if is_real or merger.n_groups == 2:
+            return 0 < CLEARER_BY * widest_cut < unseen_gap(merger, pair, 0)
+        widest_cut = max(widest_cut, unseen_gap(merger, pair, 1), TINY)
+        join(merger, pair)

@@ -3,7 +3,7 @@
 # Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/state.pxi,
 #     cluster/subset_weights.pxi, cluster/feature_pass.pxi, cluster/row_pass.pxi,
 #     cluster/schedule/sample.pxi
-# Provides: keep_fold_sums, centroids_for_fold, score_fold, assign_fold
+# Provides: open_fold_state, forget_fit, centroids_for_fold, score_fold, assign_fold
 
 cdef enum:
     # With more clusters than this, the sums of each fold would outweigh the matrix.
@@ -18,13 +18,27 @@ cdef struct FoldPass:
     int32_t* labels      # [all rows], or NULL if only scoring
 
 
-cdef void keep_fold_sums(
-    State* state,  # IN/OUT: may get `fold_sums`; the caller must test `arena.failed`
+cdef Status open_fold_state(
+    State* state,            # OUT: the caller must free its arena, whatever the status
+    const Problem* problem,  # IN
+    int k,
     int n_folds,
+    int n_threads,
 ) noexcept nogil:
-    """Have the feature pass keep each fold's sums, if that pays."""
-    if n_folds > 1 and state.k <= WIDEST_FOLD_SUMS:
-        state.fold_sums = new_table(state, N_FOLDS * state.problem.n_long)
+    """Open a state whose feature pass keeps each fold's sums, if that pays."""
+    cdef Status status = open_state(state, problem, k, n_threads)
+    if status == OK and n_folds > 1 and k <= WIDEST_FOLD_SUMS:
+        state.fold_sums = new_table(state, N_FOLDS * problem.n_long)
+    return NO_MEMORY if state.arena.failed else status
+
+
+cdef void forget_fit(
+    State* state,  # IN/OUT
+) noexcept nogil:
+    """Clear what earlier steps have left, for a state with new memberships."""
+    cdef int64_t size = <int64_t>state.problem.n_subsets * state.width
+    memset(state.bias_correction, 0, size * sizeof(float))
+    memset(state.is_summed, 0, sizeof(state.is_summed))
 
 
 cdef void centroids_for_fold(

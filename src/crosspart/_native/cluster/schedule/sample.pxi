@@ -55,21 +55,21 @@ cdef inline int64_t fold_start(
 
 
 cdef void open_sample(
-    Sample* sample,      # OUT
-    Arena* arena,        # IN/OUT: owns the arrays; the caller must test `failed`
-    const State* state,  # IN: the sample serves any state that is no wider
+    Sample* sample,          # OUT
+    Arena* arena,            # IN/OUT: owns the arrays; the caller must test `failed`
+    const Problem* problem,  # IN
+    int k,                   # the sample serves any state with no more clusters
     int n_folds,
 ) noexcept nogil:
     """Choose the rows of the sample."""
-    cdef const Problem* problem = state.problem
-    cdef int64_t row_bytes = state.width * sizeof(float)
+    cdef int64_t row_bytes = padded(k, FLOAT_LANES) * sizeof(float)
     cdef int64_t most = min(problem.n_rows, <int64_t>n_folds * FOLD_SAMPLE_ROWS)
     sample.n_folds = n_folds
     sample.rows = <int32_t*>allocate(arena, most, sizeof(int32_t))
     sample.labels = <int32_t*>allocate_zeros(arena, problem.n_rows, sizeof(int32_t))
-    sample.cluster_means = <float*>allocate(arena, state.k, row_bytes)
-    sample.cluster_mass = <double*>allocate(arena, state.k, sizeof(double))
-    sample.cluster_rows = <double*>allocate(arena, state.k, sizeof(double))
+    sample.cluster_means = <float*>allocate(arena, k, row_bytes)
+    sample.cluster_mass = <double*>allocate(arena, k, sizeof(double))
+    sample.cluster_rows = <double*>allocate(arena, k, sizeof(double))
     sample.probed_scores = <float*>allocate(arena, ENTROPY_ROWS, row_bytes)
     sample.probed_weights = <float*>allocate(arena, ENTROPY_ROWS, sizeof(float))
     sample.odds = <float*>allocate(arena, BATCH, row_bytes)
