@@ -34,7 +34,8 @@ class Jury:
         fold = np.zeros_like(length)
         for number, members in enumerate(folds):
             fold[members] = number
-        for groups in subset, length, fold:
+        is_folded = np.bincount(subset)[subset] >= 16
+        for groups in 4 * subset + is_folded * fold, length, fold:
             unseen, seen = (centre_in_groups(one, groups, weight) for one in (unseen, seen))
         return cls(unseen, seen, weight)
 

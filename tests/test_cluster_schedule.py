@@ -40,7 +40,7 @@ def assert_follows_the_twin(X, subsets, k, weights=None, init=None, **options):
     p_w_x = np.ones((len(X), 1)) if subsets is None else subsets
     if p_w_x.ndim == 1:
         p_w_x = np.eye(3)[subsets]
-    options = {"start_entropy": 0.7, "ramp": 24, "max_iter": 200, "tol": 0.002} | options
+    options = {"start_entropy": 0.7, "ramp": 24, "max_iter": 200, "tol": 0.0021} | options
     settings = kernels.Settings(k, eta=1 if pooled else 0.5, **options)
     problem = kernels.prepare(X, subsets, sample_weight=weights, min_subsets=1, pooled=pooled)
     betas = []

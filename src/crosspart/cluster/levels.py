@@ -15,7 +15,7 @@ from crosspart.kernels.settings import MAX_CLUSTERS
 
 # A new level starts warm enough for rows to change sides, and needs only a short cooling.
 _GROWTH_ENTROPY = 0.65
-_GROWTH_RAMP = 12
+_GROWTH_RAMP = 16
 _BASE_PULL = 0.5  # of a new cluster on a settled row; a row of average doubt feels 1 more
 _SMALLEST_DOUBT = 1e-12  # for when every row is certain
 
@@ -41,6 +41,9 @@ def grow_levels(
     levels = {2: solve(options, X, problem, n_threads=options.n_threads)}
     for n_clusters in range(3, max_clusters + 1):
         options = replace(options, n_clusters=n_clusters)
+        if levels[n_clusters - 1].has_structure is False:  # nothing to grow from, so test afresh
+            levels[n_clusters] = solve(options, X, problem, n_threads=options.n_threads)
+            continue
         start = _with_one_more(levels[n_clusters - 1].membership, random)
         settings = replace(options.settings(), start_entropy=_GROWTH_ENTROPY, ramp=_GROWTH_RAMP)
         level = solve(

@@ -142,6 +142,12 @@ def measure_stability(
         raise ValueError("choosing the number of clusters needs at least two features")
 
     random = np.random.default_rng(draw_seed(options.random_state))
+    seed = int(random.integers(2**31))
+    settings = replace(options, n_clusters=2, beta="auto", init="random", tol=_LOOSE_TOL).settings()
+    no_clusters = Stability(1, dict.fromkeys(candidates, 0.0))
+    if kernels.fit(whole, settings, seed=seed, n_threads=options.n_threads).has_structure is False:
+        return no_clusters
+
     halves = [
         kernels.prepare(
             matrix,
@@ -153,12 +159,10 @@ def measure_stability(
         for column_weights in _halve_features(whole.vocabulary, random)
     ]
     rows = np.flatnonzero((halves[0].row_weight > 0) & (halves[1].row_weight > 0))
-    settings = replace(options, n_clusters=2, beta="auto", init="random", tol=_LOOSE_TOL).settings()
     if not len(rows):
-        return Stability(1, dict.fromkeys(candidates, 0.0))
+        return no_clusters
     by_subset, strata = _group_rows(matrix, whole, rows, random)
     del whole  # it is as large as the two halves together
-    seed = int(random.integers(2**31))
 
     def correlations_at(n_clusters: int, n_threads: int) -> Floats:
         wanted = replace(settings, n_clusters=n_clusters)

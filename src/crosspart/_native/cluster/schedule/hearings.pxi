@@ -8,7 +8,8 @@
 #     cluster/schedule/sample.pxi, cluster/schedule/fold_steps.pxi,
 #     cluster/schedule/plan.pxi,
 #     cluster/schedule/jury.pxi, cluster/schedule/merging.pxi,
-#     cluster/schedule/evidence.pxi, cluster/schedule/votes.pxi
+#     cluster/schedule/duplicates.pxi, cluster/schedule/evidence.pxi,
+#     cluster/schedule/votes.pxi
 # Provides: LEAST_TRUST, FIRM_TRUST, cool, hold_hearings
 
 # How far cooling has gone when subset bias is first corrected. Earlier, the clusters
@@ -52,15 +53,20 @@ cdef Status cool(
     cdef Sample* sample = &schedule.sample
     cdef int n_folds = schedule.n_folds
     cdef bint holds_out = schedule.discriminates or jury != NULL
+    cdef bint has_spares = state.k > settings.n_clusters
+    cdef int third = schedule.ramp // 3
+    cdef uint64_t seed = settings.seed ^ scramble(hearing)
     cdef double relabelled = 0
     cdef double progress
     cdef int step, fold
     state.beta = FIRST_BETA
-    start_membership(state, settings.start, settings.seed ^ scramble(hearing))
+    start_membership(state, settings.start, seed)
     forget_fit(state)
     for step in range(schedule.ramp):
         fold = step % n_folds
         progress = <double>step / max(schedule.ramp - 1, 1)
+        if has_spares and step > 0 and (step == third or step == 2 * third):
+            spread_duplicates(state, sample, seed + step * state.k)
         centroids_for_fold(state, settings, fold, n_folds, holds_out, is_cool=False)
         if jury != NULL and step >= schedule.ramp - n_folds:
             hear_jury(jury, state, sample, fold)

@@ -13,6 +13,7 @@ cdef enum:
     JURY_ONE_IN = 5  # features; fewer give a weak test, and more a worse fit
     BINS_PER_OCTAVE = 4  # of a row's number of features; finer bins remove no more
     LENGTH_BINS = 32 * BINS_PER_OCTAVE  # enough for any row
+    LEAST_FOLDED_ROWS = 4 * N_FOLDS  # with fewer, a subset cannot spare four means
 
 
 cdef struct Jury:
@@ -37,7 +38,8 @@ cdef void open_jury(
     """Allocate a jury."""
     cdef Arena* arena = &state.arena
     cdef int64_t n_sampled = sample.starts[sample.n_folds]
-    cdef int64_t n_groups = max(state.problem.n_subsets, state.k + 1, <int>LENGTH_BINS)
+    cdef int64_t n_groups = max(state.k + 1, <int>LENGTH_BINS)
+    n_groups = max(n_groups, <int64_t>N_FOLDS * state.problem.n_subsets)
     jury.size = state.problem.n_features // JURY_ONE_IN
     jury.features = <int32_t*>allocate(arena, jury.size, sizeof(int32_t))
     jury.unseen = new_table(state, n_sampled)
@@ -153,17 +155,28 @@ cdef void remove_the_known(
     const State* state,    # IN
     const Sample* sample,  # IN
 ) noexcept nogil:
-    """Take out what subset, length and fold explain: all features share those."""
+    """Take out what subset, length and fold explain: all features share those.
+
+    Each fold has its own centroids, and so its own bias towards each subset.
+    """
     cdef const Problem* problem = state.problem
     cdef int64_t n_rows = sample.starts[sample.n_folds]
+    cdef double* subset_rows = jury.group_mass
     cdef int64_t index, row, length
+    cdef bint is_folded
+    memset(subset_rows, 0, problem.n_subsets * sizeof(double))
     for index in range(n_rows):
         row = sample.rows[index]
         jury.weight[index] = problem.precision[row] * <float>(
             problem.row_weight[row] / sample.mean_weight
         )
         jury.group[index] = 0 if problem.pooled else main_subset(problem, row)
-    centre_both(jury, n_rows, state.width, problem.n_subsets)
+        subset_rows[jury.group[index]] += 1
+    for index in range(n_rows):
+        is_folded = subset_rows[jury.group[index]] >= LEAST_FOLDED_ROWS
+        jury.group[index] *= N_FOLDS
+        jury.group[index] += is_folded * problem.fold[sample.rows[index]]
+    centre_both(jury, n_rows, state.width, <int64_t>N_FOLDS * problem.n_subsets)
     for index in range(n_rows):
         row = sample.rows[index]
         length = problem.rows.ends[row] - problem.rows.starts[row]

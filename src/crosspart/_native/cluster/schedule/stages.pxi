@@ -15,7 +15,7 @@ cdef enum:
     # The first excerpt has at least this many rows, so that a cluster of 1% has eighty;
     FIRST_ROWS = 8192
     # and this many for each cluster and for each subset. These two are empirical.
-    FIRST_ROWS_PER_CLUSTER = 256
+    FIRST_ROWS_PER_CLUSTER = 512
     FIRST_ROWS_PER_SUBSET = 32
     EXCERPT_GROWTH = 4  # so that the excerpts in doubt cost little beside the last
 
