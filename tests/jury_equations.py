@@ -84,8 +84,14 @@ class Merger:
     def cost(self, pair):
         if not self.rows(pair):
             return -np.inf
-        heeded = np.clip(self.borne_out(pair, 4) / self.standard, 0, 1) if self.standard else 1
-        return self.rows(pair) * self.gap(self.means, pair) * heeded
+        cost = self.rows(pair) * self.gap(self.means, pair)
+        if not self.standard:
+            return cost
+        refuted = 1 - np.clip(self.borne_out(pair, 4) / self.standard, 0, 1)
+        return cost * (1 - self.judged_share(pair) * refuted)
+
+    def judged_share(self, pair):
+        return np.clip(self.gap(self.seen, pair) / max(self.gap(self.means, pair), TINY), 0, 1)
 
     def join(self, pair):
         self.head[self.head == pair[1]] = pair[0]
@@ -109,6 +115,7 @@ class Merger:
         while True:
             pair = min(self.pairs(), key=self.cost)
             is_real = self.unseen_gap(pair, -5) > 0 or self.borne_out(pair) >= 0.75
+            is_real |= self.judged_share(pair) < 0.5
             if len(set(self.head)) == 2 or (self.rows(pair) and is_real):
                 return 0 < 3 * max(cuts) < self.unseen_gap(pair)
             if self.rows(pair):
@@ -175,3 +182,19 @@ def cast_votes(votes, merger, weight):
         overlap[head] = overlap[:, cluster] = -1
     votes[kept, number[groups]] += weight
     return number
+
+
+def kinship(rows, membership):
+    """The correlation of the subsets' profiles of the clusters, plus two standard errors."""
+    p_y = np.average(rows.p_y_x, axis=0, weights=rows.weight)
+    profiles, lengths = [], []
+    for weight in rows.p_w_x.T * rows.weight:
+        halves = []
+        for half in np.flatnonzero(weight)[::2], np.flatnonzero(weight)[1::2]:
+            excess = membership[half] - np.average(membership[half], axis=0, weights=weight[half])
+            halves.append((excess.T * weight[half]) @ rows.p_y_x[half] / np.sqrt(p_y))
+        profiles.append(halves[0] + halves[1])
+        lengths.append(2 * np.sqrt(np.maximum((halves[0] * halves[1]).sum(axis=1), 0)))
+    terms = np.array([(one * sum(profiles[:w])).sum(axis=0) for w, one in enumerate(profiles)])
+    if_alike = sum(first @ second for first, second in combinations(lengths, 2))
+    return (terms.sum() + 2 * np.linalg.norm(terms)) / if_alike

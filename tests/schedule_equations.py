@@ -53,6 +53,7 @@ class Fit:
     evidence: float = np.nan
     trust: float = 1.0
     n_hearings: int = 0
+    n_moved: int = 0
     n_strays: int = 0
     discriminant: np.ndarray | None = None
 
@@ -222,13 +223,40 @@ def make_plan(rows, settings, has_start):
     )
 
 
-def cool(rows, fit, plan, settings, start, jury):
+def spread_duplicates(rows, fit, seed):
+    membership = fit.membership
+    products = (membership.T * rows.weight) @ membership
+    sizes, norms = products.sum(axis=1), np.sqrt(np.diag(products))
+    may_move = np.triu(products > 0.75 * np.outer(norms, norms), 1)
+    while True:
+        together, largest = np.where(may_move, sizes + sizes[:, None], np.inf), sizes.argmax()
+        kept, moved = np.unravel_index(together.argmin(), together.shape)
+        if together[kept, moved] >= 0.55 * sizes[largest]:
+            return
+        first = scramble(seed + int(moved))
+        fractions = (
+            np.array([scramble(first + row) >> 40 for row in range(len(membership))]) / 2**24
+        )
+        membership[:, kept] += membership[:, moved]
+        membership[:, moved] = membership[:, largest] * fractions
+        membership[:, largest] *= 1 - fractions
+        fit.bias[:, moved] = fit.bias[:, largest]
+        sizes[kept] += sizes[moved]
+        sizes[[moved, largest]] = sizes[largest] / 2
+        may_move[moved] = may_move[:, moved] = False
+        fit.n_moved += 1
+
+
+def cool(rows, fit, plan, settings, start, jury, seed):
     """Return the rows' last scores from the jury, and from the other features."""
     fit.start(rows, start)
     fit.beta = 50.0
     unseen, seen = np.zeros((2, *start.shape))
     for step in range(plan.ramp):
         fold, progress = plan.folds[step % len(plan.folds)], step / max(plan.ramp - 1, 1)
+        has_spares = plan.n_cooled > settings.n_clusters
+        if has_spares and step and step in (plan.ramp // 3, plan.ramp // 3 * 2):
+            spread_duplicates(rows, fit, seed + step * plan.n_cooled)
         held_out = fold if plan.discriminates or plan.has_jury else []
         table, offset = centroids(rows, fit, held_out, settings, is_cool=False)
         unseen[fold] = rows.p_y_x[fold][:, jury] @ (table[jury] + offset)
@@ -254,9 +282,11 @@ def hold_hearings(rows, fit, plan, settings, seed):
     (n_rows, n_features), k = rows.p_y_x.shape, settings.n_clusters
     votes, total_weight, totals = np.zeros((n_rows, k)), 0, np.zeros(3)
     while True:
-        start = random_start(n_rows, plan.n_cooled, seed ^ scramble(fit.n_hearings))
+        own_seed = seed ^ scramble(fit.n_hearings)
+        start = random_start(n_rows, plan.n_cooled, own_seed)
         features = draw_jury(n_features, seed, fit.n_hearings) if plan.has_jury else []
-        jury = court.Jury.of(rows, plan.folds, *cool(rows, fit, plan, settings, start, features))
+        heard = cool(rows, fit, plan, settings, start, features, own_seed)
+        jury = court.Jury.of(rows, plan.folds, *heard)
         fit.n_hearings += 1
         clusters = fit.scores, fit.labels, rows.weight
         merger, weight = court.Merger(*clusters), 1
@@ -353,9 +383,8 @@ def find_clusters(rows, settings, seed, start):
     if plan.has_jury or plan.n_cooled > k:
         hold_hearings(rows, fit, plan, settings, seed)
     else:
-        cool(
-            rows, fit, plan, settings, random_start(n_rows, k, seed) if start is None else start, []
-        )
+        start = random_start(n_rows, k, seed) if start is None else start
+        cool(rows, fit, plan, settings, start, [], seed)
     return fit, plan
 
 

@@ -1,4 +1,7 @@
+import warnings
+
 import equations
+import jury_equations
 import numpy as np
 import pytest
 import schedule_equations as twin
@@ -6,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from crosspart import CrossPartition, InformationBottleneck, fit_many, kernels, load, save
+from crosspart import CrossPartition, InformationBottleneck, anneal, fit_many, kernels, load, save
 from crosspart.datasets import make_documents
 from crosspart.metrics import matched_accuracy
 
@@ -28,6 +31,19 @@ def with_word_rows(seed):
     X[:80] = np.random.default_rng(seed).binomial(X[:80].astype(int), 0.15)
     X[:80, X.sum(axis=0).argmin()] += 2
     return X, subsets, themes
+
+
+def mixtures(seed):
+    """Deep counts of three pure kinds, three that lean to one of them, and a large even mixture."""
+    random = np.random.default_rng(seed)
+    shares = np.vstack([np.eye(3), 0.7 * np.eye(3) + 0.1, np.full(3, 1 / 3)])
+    themes, subsets = np.minimum(np.arange(400) % 8, 6), random.integers(3, size=400)
+    rates = shares[themes] @ random.dirichlet(np.full(300, 0.5), 3)
+    return (
+        random.poisson(1000 * rates * random.lognormal(0, 0.5, (3, 300))[subsets]),
+        subsets,
+        themes,
+    )
 
 
 def is_right(themes, labels, k):
@@ -62,6 +78,9 @@ def assert_follows_the_twin(X, subsets, k, weights=None, init=None, **options):
         assert_allclose(fit.centroids.discriminant, expected.discriminant, atol=room)
     assert_allclose(fit.membership, expected.membership, atol=2e-3)
     assert_array_equal(fit.labels, expected.labels)
+    if fit.has_structure and not pooled and len(X) < 1024:  # more rows would be sampled
+        kinship = jury_equations.kinship(rows, expected.membership)
+        assert_allclose(fit.kinship, kinship, rtol=5e-3)
     return expected
 
 
@@ -117,6 +136,11 @@ def test_further_hearings_follow_the_twin(build):
 def test_ties_follow_the_twin(build):
     X, subsets, _ = documents(600, theme_share=0.35)
     assert len(set(assert_follows_the_twin(X, subsets, 5).ties)) == 3
+
+
+def test_spreading_duplicates_follows_the_twin(build):
+    X, subsets, _ = mixtures(0)
+    assert assert_follows_the_twin(X, subsets, 4).n_moved > 0
 
 
 def test_dissolving_follows_the_twin(build):
@@ -207,6 +231,49 @@ def test_noise_is_flagged_and_stays_so_when_saved(tmp_path):
     loaded = load(tmp_path / "noise.crosspart")
     assert loaded.has_structure_ is False
     assert_allclose(loaded.predict_proba(X), model.membership_, atol=1e-5)
+
+
+def test_long_rows_that_differ_only_by_source_are_flagged():
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        subsets = random.integers(3, size=1000)
+        rates = random.dirichlet(np.ones(200), 3)[subsets]
+        X = random.poisson(rates * random.lognormal(6, 1.2, (1000, 1)))
+        fit = kernels.fit(kernels.prepare(X, subsets), kernels.Settings(4), seed=seed)
+        assert fit.has_structure is False
+
+
+@pytest.mark.parametrize("kept", [(1, 0.25), (1, 0.3, 0.1), (1, 1, 0.3, 0.1)])
+def test_themes_with_lengths_of_their_own_are_real(kept):
+    X, subsets, themes = documents(600, len(kept), n_features=2000, length=1000)
+    X = np.random.default_rng(0).binomial(X, np.take(kept, themes)[:, None])
+    model = CrossPartition(len(kept), random_state=0).fit(X, subsets=subsets)
+    assert model.has_structure_ and model.n_distinct_ == len(kept)
+    assert matched_accuracy(themes, model.labels_) > 0.97
+    assert np.median(model.membership_.max(axis=1)) > 0.95
+
+
+def test_every_level_of_noise_is_flagged():
+    X, subsets = noise()
+    with pytest.warns(UserWarning, match=CHANCE):
+        levels = anneal(CrossPartition(random_state=0), X, subsets=subsets, max_clusters=4)
+    assert [levels[k].has_structure_ for k in (2, 3, 4)] == [False] * 3
+
+
+def test_subsets_that_share_no_theme_are_not_passed_off_as_even(tmp_path):
+    n_warned = 0
+    for seed in range(6):
+        X, subsets, themes = make_documents(2000, 2000, 4, 2, random_state=seed)
+        own = themes // 2 == subsets
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            model = CrossPartition(2, random_state=seed).fit(X[own], subsets=subsets[own])
+        has_warned = any("share no theme" in str(one.message) for one in caught)
+        assert has_warned or model.evenness_.min() < 0.5
+        save(model, tmp_path / "model.crosspart")
+        assert load(tmp_path / "model.crosspart").clustering_.joins_unrelated is has_warned
+        n_warned += has_warned
+    assert n_warned >= 3
 
 
 def test_noise_is_flagged_in_a_batch():

@@ -87,10 +87,7 @@ def test_batches_and_hierarchies_warn_once():
 
 
 def test_the_caution_is_saved_and_its_field_is_optional():
-    with (
-        pytest.warns(UserWarning, match="no better than chance"),  # so few columns are left
-        pytest.warns(UserWarning, match="lower min_subsets"),
-    ):
+    with pytest.warns(UserWarning, match="lower min_subsets"):
         model = CrossPartition(3, min_subsets="all", random_state=0)
         model.fit(with_a_stranger(), subsets=SUBSETS)
     file = io.BytesIO()

@@ -27,6 +27,7 @@ class _Defaults(TypedDict):
     start_entropy: float
     ramp: int
     least_evidence: float
+    least_kinship: float
     fitted_rows: int
 
 @type_check_only
@@ -58,6 +59,8 @@ class _Settings(Protocol):
     def start_entropy(self) -> float: ...
     @property
     def ramp(self) -> int: ...
+    @property
+    def length_is_content(self) -> bool: ...
 
 DEFAULTS: _Defaults
 LIMITS: _Limits
@@ -174,7 +177,7 @@ class PreparedMatrix:
         sums: _Floats32 | None = None,
         joint: _Floats | None = None,
         stop: Event | None = None,
-    ) -> tuple[float, float, int, int, bool, float]: ...  # as the last fields of `kernels.Fit`
+    ) -> tuple[float, float, int, int, bool, float, float]: ...  # as the last fields of a Fit
     def update_centroids(
         self,
         options: _Settings,

@@ -102,6 +102,9 @@ cdef struct Settings:
     double* discriminant
     Watch watch  # or NULL
     void* watcher  # is handed to `watch`
+    # Clusters that differ as the rows' lengths do count as real. Damping alone can make
+    # such clusters, so set this only if long rows are known to differ in content.
+    bint length_is_content
 
 cdef struct Centroids:
     # The outcome of steps 2 to 4, in the form that step 1 reads:
@@ -141,6 +144,9 @@ cdef struct Result:
     # OUT: by how many standard errors features that the fit had not seen agree with its
     # clusters. Below 3.5 they are no better than chance. NaN if this was not tested.
     double evidence
+    # OUT: an upper estimate of how far the subsets' parts of each cluster are about the
+    # same thing, as a correlation. Below 0.25 they are not. NaN if it was not measured.
+    double kinship
 
 # ---- Naive Bayes
 

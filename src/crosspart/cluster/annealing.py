@@ -136,8 +136,8 @@ def anneal(
             stacklevel=2,
         )
     levels = grow_levels(options, X, subsets, max_clusters, sample_weight)
-    if overlap := levels[2].overlap_caution():
-        warnings.warn(overlap, UserWarning, stacklevel=2)
+    for doubt in filter(None, [levels[2].overlap_caution(), levels[2].structure_caution()]):
+        warnings.warn(doubt, UserWarning, stacklevel=2)
     models = {}
     for n_clusters, level in levels.items():
         model = unfitted_copy(

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
@@ -10,10 +11,12 @@ import numpy as np
 from crosspart import kernels
 from crosspart._utils import checks
 from crosspart._utils.columns import Columns
+from crosspart._utils.matrix import as_matrix
 from crosspart._utils.seeds import draw_seed
 from crosspart._utils.subsets import Subsets
 from crosspart._utils.types import Floats, Floats32, Indices, MatrixLike
 from crosspart.cluster import sharing
+from crosspart.cluster.lengths import length_hides_content
 from crosspart.cluster.options import ClusterOptions
 from crosspart.cluster.result import Clustering
 from crosspart.kernels.clustering import Progress
@@ -55,8 +58,15 @@ def solve(
     `options.settings()` unless they are given.
     """
     settings = settings or options.settings()
-    run = partial(kernels.fit, problem, settings, n_threads=n_threads)
-    fit = best_of_starts(options, run, problem.n_used_rows, progress)
+
+    def fit_with(chosen: kernels.Settings) -> kernels.Fit:
+        run = partial(kernels.fit, problem, chosen, n_threads=n_threads)
+        return best_of_starts(options, run, problem.n_used_rows, progress)
+
+    fit = fit_with(settings)
+    # The test discounts length, and so misses themes that each have a length of their own.
+    if fit.has_structure is False and length_hides_content(as_matrix(X), problem, fit.labels):
+        fit = fit_with(replace(settings, length_is_content=True))
 
     def predict_all() -> Floats:
         return kernels.predict(
@@ -132,6 +142,7 @@ def summarise(
         n_distinct=fit.n_distinct,
         converged=fit.converged,
         has_structure=fit.has_structure,
+        joins_unrelated=fit.joins_unrelated,
         n_blank_rows=n_rows - rows.n_used_rows - len(weightless),
         coverage=rows.coverage,
     )

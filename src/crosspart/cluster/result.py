@@ -41,6 +41,7 @@ class Clustering:
     n_distinct: int
     converged: bool
     has_structure: bool | None = None
+    joins_unrelated: bool = False
     n_blank_rows: int = 0  # of the empty rows, those with no counts at all; not saved
     coverage: Coverage | None = None  # in non-zero counts; older files lack it
 
@@ -55,12 +56,18 @@ class Clustering:
         return [caution for caution in cautions if caution] + self.convergence_cautions()
 
     def structure_caution(self) -> str | None:
-        """Say so if the clusters were tested, and are no better than chance."""
+        """Say so if the clusters were tested, and are no better than chance or not shared."""
+        if self.joins_unrelated:
+            return (
+                "the subsets seem to share no theme: each cluster joins rows of different subsets "
+                "that have little in common, so its evenness means nothing. To find each subset's "
+                "own themes, use InformationBottleneck (--method ib)"
+            )
         if self.has_structure is not False:
             return None
         return (
-            "the clusters are no better than chance: features that were held out of the fit do not "
-            "bear them out, so the labels are arbitrary and the memberships all but equal"
+            "the clusters are no better than chance, as far as these rows can show: features that "
+            "were held out of the fit do not bear them out, so the memberships are all but equal"
         )
 
     def overlap_caution(self) -> str | None:
@@ -211,6 +218,7 @@ class Clustering:
             "n_distinct": self.n_distinct,
             "converged": self.converged,
             "has_structure": self.has_structure,
+            "joins_unrelated": self.joins_unrelated,
             "coverage": None if self.coverage is None else np.array(self.coverage),
         }
         return Saved(self.options.method, self.options.parameters(), fitted)
@@ -236,5 +244,6 @@ class Clustering:
             n_distinct=fitted["n_distinct"],
             converged=fitted["converged"],
             has_structure=fitted.get("has_structure"),
+            joins_unrelated=fitted.get("joins_unrelated", False),
             coverage=None if coverage is None else Coverage(*coverage),
         )

@@ -9,10 +9,12 @@ from scipy import sparse
 from crosspart import kernels
 from crosspart._core import MatrixView
 from crosspart._utils import checks
-from crosspart._utils.matrix import as_matrix, as_scipy, sum_rows
+from crosspart._utils.matrix import as_matrix
 from crosspart._utils.pool import map_in_order
 from crosspart._utils.seeds import draw_seed
-from crosspart._utils.types import Floats, Floats32, Indices, Mask, MatrixLike, SubsetsLike
+from crosspart._utils.types import Floats, Floats32, Indices, MatrixLike, SubsetsLike
+from crosspart.cluster.fitting import solve
+from crosspart.cluster.lengths import content_follows_length, main_subsets, row_lengths
 from crosspart.cluster.options import ClusterOptions
 from crosspart.cluster.recurrence import Groups, correlations
 
@@ -34,14 +36,10 @@ _LEAST_SHARE_OF_BEST = 0.5
 # Rows of like length are compared in strata. Each stratum costs one row's worth of evidence.
 _LEAST_ROWS_PER_STRATUM = 10
 _MOST_STRATA = 1000  # besides one for each subset
-# Long rows differ in content from short ones if two samples of the rows agree this well on how.
-# The cosine is near 0 if they do not differ, and near 1 for kinds of row with their own lengths.
-_LEAST_CONTENT_COSINE = 0.5
 # Labels follow a row's shares in steps, not in a line, so divided rows are also grouped by their
 # shares, rounded to one part in this many.
 _SHARE_STEPS = 8
 _LEAST_ROWS_WITH_LIKE_SHARES = 4  # smaller groups would use up too much of the evidence
-_BLOCK_ROWS = 4096  # read at a time, so that the matrix is never copied whole
 
 
 @dataclass(frozen=True)
@@ -141,11 +139,20 @@ def measure_stability(
     if whole.n_features < 2:
         raise ValueError("choosing the number of clusters needs at least two features")
 
-    random = np.random.default_rng(draw_seed(options.random_state))
-    seed = int(random.integers(2**31))
-    settings = replace(options, n_clusters=2, beta="auto", init="random", tol=_LOOSE_TOL).settings()
+    random = np.random.default_rng(first_seed := draw_seed(options.random_state))
+    options = replace(
+        options,
+        n_clusters=2,
+        beta="auto",
+        init="random",
+        n_init=1,
+        tol=_LOOSE_TOL,
+        random_state=first_seed,
+        verbose=0,
+    )
+    settings = options.settings()
     no_clusters = Stability(1, dict.fromkeys(candidates, 0.0))
-    if kernels.fit(whole, settings, seed=seed, n_threads=options.n_threads).has_structure is False:
+    if solve(options, X, whole, n_threads=options.n_threads).has_structure is False:
         return no_clusters
 
     halves = [
@@ -163,6 +170,7 @@ def measure_stability(
         return no_clusters
     by_subset, strata = _group_rows(matrix, whole, rows, random)
     del whole  # it is as large as the two halves together
+    seed = int(random.integers(2**31))
 
     def correlations_at(n_clusters: int, n_threads: int) -> Floats:
         wanted = replace(settings, n_clusters=n_clusters)
@@ -213,22 +221,16 @@ def _group_rows(
 
     Returns the subsets, and the strata: rows of one subset with like shares and lengths.
     """
-    subset_of, shares = np.zeros(len(rows), np.intp), None
-    if whole.subsets is not None and not whole.pooled:
-        if whole.subsets.shares is None:
-            subset_of = whole.subsets.codes[rows].astype(np.intp)
-        else:
-            shares = whole.subsets.to_matrix()[rows]
-            subset_of = np.asarray(shares.argmax(axis=1), np.intp).ravel()
+    subset_of, shares = main_subsets(whole, rows), None
+    if whole.subsets is not None and not whole.pooled and whole.subsets.shares is not None:
+        shares = whole.subsets.to_matrix()[rows]
     by_subset = Groups(subset_of, shares)
     if shares is not None:
         subset_of = _group_by_shares(shares, subset_of, random)
 
     is_feature = whole.vocabulary.feature_of >= 0
-    counts = as_scipy(matrix)
-    counted = is_feature.astype(np.float64)
-    lengths = np.concatenate([counts[block] @ counted for block in _blocks(matrix)])[rows]
-    if _content_follows_length(matrix, is_feature, rows, subset_of, lengths, random):
+    lengths = row_lengths(matrix, is_feature)[rows]
+    if content_follows_length(matrix, is_feature, rows, subset_of, lengths, random):
         return by_subset, Groups(subset_of, shares)
 
     # Ties are broken at random, since the rows may be in the order of their clusters.
@@ -262,42 +264,3 @@ def _cut_ranks(n_rows: int, n_strata: int) -> Indices:
     quantiles = (np.arange(n_rows) + 0.5) / n_rows
     places: Floats = np.arccos(1 - 2 * quantiles) / np.pi
     return (places * n_strata).astype(np.intp)
-
-
-def _content_follows_length(
-    matrix: MatrixView,
-    is_feature: Mask,
-    rows: Indices,
-    subset_of: Indices,
-    lengths: Floats,
-    random: np.random.Generator,
-) -> bool:
-    """Say whether long rows use the features in other proportions than short rows of their subset.
-
-    If so, clusters that differ in length are real. If not, a fit may still sort the rows by length,
-    because short rows are sparser, and both halves would agree on that.
-    """
-    sample_of = random.integers(2, size=len(rows))
-    cell_of = 2 * subset_of + sample_of
-    log_lengths = np.log(lengths)
-    cell_means = np.bincount(cell_of, lengths * log_lengths)[cell_of]
-    cell_means /= np.bincount(cell_of, lengths)[cell_of]
-
-    def weighted_sum(row_weights: Floats) -> Floats:
-        weights = np.zeros(matrix.shape[0])
-        weights[rows] = row_weights
-        total = np.zeros(matrix.shape[1])
-        for block in _blocks(matrix):
-            total += sum_rows(matrix, block, weights[block])
-        return total[is_feature]
-
-    # With these weights, rows that have the same proportions cancel, whatever their lengths.
-    first, second = (weighted_sum((log_lengths - cell_means) * (sample_of == n)) for n in (0, 1))
-    totals = weighted_sum(np.ones(len(rows)))
-    precision = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 0)
-    norms = np.sqrt((precision * first**2).sum() * (precision * second**2).sum())
-    return bool((precision * first * second).sum() > _LEAST_CONTENT_COSINE * norms)
-
-
-def _blocks(matrix: MatrixView) -> list[slice]:
-    return [slice(first, first + _BLOCK_ROWS) for first in range(0, matrix.shape[0], _BLOCK_ROWS)]

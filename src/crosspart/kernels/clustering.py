@@ -51,6 +51,9 @@ class Fit:
     evidence : float
         By how many standard errors some features that were held out of the fit agree with its
         clusters. NaN if that was not tested.
+    kinship : float
+        An upper estimate of how far the subsets' parts of each cluster are about the same thing, as
+        a correlation. NaN if that was not measured.
 
     Examples
     --------
@@ -71,11 +74,17 @@ class Fit:
     n_distinct: int = 0
     converged: bool = False
     evidence: float = nan
+    kinship: float = nan
 
     @property
     def has_structure(self) -> bool | None:
         """Whether the clusters are better than chance, or None if that was not tested."""
         return None if isnan(self.evidence) else self.evidence >= _core.DEFAULTS["least_evidence"]
+
+    @property
+    def joins_unrelated(self) -> bool:
+        """Whether the clusters are shown to join themes that the subsets do not share."""
+        return self.kinship < _core.DEFAULTS["least_kinship"]
 
     @classmethod
     def empty(cls, problem: Problem, settings: Settings) -> Self:
@@ -179,7 +188,8 @@ def fit(
         n_threads=thread_count(n_threads),
         stop=getattr(worker, "stop", None),
     )
-    out.beta, out.score, out.n_iter, out.n_distinct, out.converged, out.evidence = outcome
+    out.beta, out.score, out.n_iter, out.n_distinct, out.converged = outcome[:5]
+    out.evidence, out.kinship = outcome[5:]
     out.centroids.beta = out.beta
     if not centroids.has_discriminant:
         out.centroids.discriminant = None

@@ -46,7 +46,10 @@ class Settings:
         With ``beta="auto"``, how undecided the memberships are at first: 1 is uniform.
     ramp : int, default=24
         With ``beta="auto"``, the iterations over which they are sharpened. Above 8 clusters they
-        grow in proportion, up to threefold.
+        grow in proportion, up to twofold.
+    length_is_content : bool, default=False
+        With ``beta="auto"``, whether clusters that differ as the rows' lengths do count as real.
+        Damping alone can make such clusters, so the estimators first check the raw counts.
 
     Examples
     --------
@@ -65,6 +68,7 @@ class Settings:
     tol: float = _core.DEFAULTS["tol"]
     start_entropy: float = _core.DEFAULTS["start_entropy"]
     ramp: int = _core.DEFAULTS["ramp"]
+    length_is_content: bool = False
 
     def __post_init__(self) -> None:
         checks.whole("n_clusters", self.n_clusters, 1, MAX_CLUSTERS)

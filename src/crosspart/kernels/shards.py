@@ -340,5 +340,5 @@ class Coordinator:
             sums=cells,
             joint=joint,
         )
-        fit.beta, fit.score, fit.n_iter, fit.n_distinct, fit.converged, fit.evidence = outcome
+        fit.beta, fit.score, fit.n_iter, fit.n_distinct, fit.converged = outcome[:5]
         return fit

@@ -1,7 +1,8 @@
 # The Cython API: the functions that _core.pxd declares and explains.
 #
 # Needs: common/platform.pxi, cluster/structs.pxi, cluster/prepare.pxi,
-#     cluster/schedule/evidence.pxi, bindings/builds.pxi, bindings/threads.pxi
+#     cluster/schedule/evidence.pxi, cluster/schedule/kinship.pxi, bindings/builds.pxi,
+#     bindings/threads.pxi
 # Provides: default_preparation, default_settings, prepare_matrix, free_prepared,
 #     count_features, fit_clusters, find_centroids, assign_clusters, count_naive_bayes,
 #     score_naive_bayes, instruction_set, DEFAULTS
@@ -43,6 +44,7 @@ cdef Settings default_settings(int n_clusters) noexcept nogil:
         start=NULL,
         start_entropy=0.7,
         ramp=24,
+        length_is_content=False,
         discriminant=NULL,
         watch=NULL,
         watcher=NULL,
@@ -150,6 +152,7 @@ cdef dict defaults_for_python():
         "start_entropy": settings.start_entropy,
         "ramp": settings.ramp,
         "least_evidence": LEAST_EVIDENCE,
+        "least_kinship": LEAST_KINSHIP,
         "fitted_rows": FITTED_ROWS,
     }
 

@@ -153,6 +153,7 @@ cdef class PreparedMatrix:
             start=table_pointer(start, self.problem.n_input_rows, k, "init"),
             start_entropy=options.start_entropy,
             ramp=options.ramp,
+            length_is_content=options.length_is_content,
             discriminant=NULL,
             watch=NULL,
             watcher=NULL,
@@ -189,7 +190,7 @@ cdef class PreparedMatrix:
     ):
         """Run a whole fit, without the GIL.
 
-        Return the tuple (beta, score, n_iter, n_distinct, converged, evidence), whose
+        Return (beta, score, n_iter, n_distinct, converged, evidence, kinship), whose
         items are those of `Result` in _types.pxd. An automatic fit writes its
         discriminant only if `centroids` has one.
 
@@ -246,6 +247,7 @@ cdef class PreparedMatrix:
             result.n_distinct,
             bool(result.converged),
             result.evidence,
+            result.kinship,
         )
 
     def update_centroids(

@@ -126,7 +126,7 @@ cdef Status fit_problem(
         result.centroids.discriminant = settings.discriminant
     result.n_iter = 0
     result.converged = False
-    result.evidence = NAN
+    result.evidence = result.kinship = NAN
     result.n_distinct = k
 
     cdef State state

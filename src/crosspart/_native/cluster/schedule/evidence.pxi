@@ -18,6 +18,7 @@ cdef double STANDING_OUT = 0.5
 cdef double REAL_GAP_ERRORS = 5
 cdef double REAL_GAP_SHARE = 0.75
 cdef double CLEARER_BY = 3
+cdef double LEAST_JUDGED = 0.5  # of a gap, for the jury to be able to call it a cut
 
 
 cdef struct Agreement:
@@ -200,6 +201,7 @@ cdef bint join_refuted(
         is_real = (
             unseen_gap(merger, pair, -REAL_GAP_ERRORS) > 0
             or borne_out(merger, pair, 0) >= REAL_GAP_SHARE
+            or judged_share(merger, pair) < LEAST_JUDGED
         )
         if is_real or merger.n_groups == 2:
             return 0 < CLEARER_BY * widest_cut < unseen_gap(merger, pair, 0)

@@ -142,7 +142,7 @@ cdef void take_verdict(
     cdef Sample* sample = &schedule.sample
     cdef Jury* jury = &court.jury
     cdef Merger* merger = &court.merger
-    remove_the_known(jury, state, sample)
+    remove_the_known(jury, state, sample, not schedule.settings.length_is_content)
     # A jury cannot vouch for merges that it chose, so for the test it has no say.
     start_merger(merger, sample, state.width)
     court.cooled_evidence += measure_evidence(jury, merger, state, sample)

@@ -154,6 +154,7 @@ cdef void remove_the_known(
     Jury* jury,            # IN/OUT: changes `unseen` and `seen`, writes `weight`
     const State* state,    # IN
     const Sample* sample,  # IN
+    bint by_length,
 ) noexcept nogil:
     """Take out what subset, length and fold explain: all features share those.
 
@@ -177,11 +178,12 @@ cdef void remove_the_known(
         jury.group[index] *= N_FOLDS
         jury.group[index] += is_folded * problem.fold[sample.rows[index]]
     centre_both(jury, n_rows, state.width, <int64_t>N_FOLDS * problem.n_subsets)
-    for index in range(n_rows):
-        row = sample.rows[index]
-        length = problem.rows.ends[row] - problem.rows.starts[row]
-        jury.group[index] = <int32_t>(BINS_PER_OCTAVE * log2(1 + length))
-    centre_both(jury, n_rows, state.width, LENGTH_BINS)
+    if by_length:
+        for index in range(n_rows):
+            row = sample.rows[index]
+            length = problem.rows.ends[row] - problem.rows.starts[row]
+            jury.group[index] = <int32_t>(BINS_PER_OCTAVE * log2(1 + length))
+        centre_both(jury, n_rows, state.width, LENGTH_BINS)
     for index in range(n_rows):
         jury.group[index] = problem.fold[sample.rows[index]]
     centre_both(jury, n_rows, state.width, N_FOLDS)

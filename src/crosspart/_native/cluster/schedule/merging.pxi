@@ -10,8 +10,8 @@
 # Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/state.pxi,
 #     cluster/schedule/sample.pxi, cluster/schedule/jury.pxi
 # Provides: Pair, Merger, open_merger, start_merger, heed_jury, dissolve,
-#     share_of_group, pair_rows, unseen_gap, borne_out, cheapest_pair, join,
-#     merge_down_to
+#     share_of_group, pair_rows, unseen_gap, borne_out, judged_share, cheapest_pair,
+#     join, merge_down_to
 
 cdef enum:
     N_GAP_TABLES = 4  # see Merger
@@ -143,6 +143,15 @@ cdef inline double borne_out(
     return unseen_gap(merger, pair, n_errors) / expected if expected > 0 else 1
 
 
+cdef inline double judged_share(
+    const Merger* merger,  # IN
+    Pair pair,
+) noexcept nogil:
+    """Return how much of a gap the jury can judge: it is blind to subset and length."""
+    cdef int place = pair.first * merger.k + pair.second
+    return max(min(merger.seen_gaps[place] / max(merger.gaps[place], TINY), 1.0), 0.0)
+
+
 cdef void measure_noise(
     Merger* merger,  # IN/OUT: writes `noise`
     Jury* jury,      # IN/OUT: `merged` has the unseen scores, centred in each cluster
@@ -207,7 +216,9 @@ cdef inline double merging_cost(
         return -INFINITY
     cdef double cost = n_rows * merger.gaps[pair.first * merger.k + pair.second]
     cdef double at_most = max(borne_out(merger, pair, BENEFIT_OF_DOUBT), 0.0)
-    return cost * at_most / merger.standard if at_most < merger.standard else cost
+    if at_most < merger.standard:
+        cost *= 1 - judged_share(merger, pair) * (1 - at_most / merger.standard)
+    return cost
 
 
 cdef Pair cheapest_pair(

@@ -8,6 +8,7 @@
 #     cluster/state.pxi, cluster/schedule/fold_steps.pxi, cluster/schedule/plan.pxi,
 #     cluster/schedule/votes.pxi, cluster/schedule/hearings.pxi,
 #     cluster/schedule/refining.pxi, cluster/schedule/schedule.pxi,
+#     cluster/schedule/evidence.pxi, cluster/schedule/kinship.pxi,
 #     cluster/schedule/excerpts.pxi
 # Provides: fit_automatically
 
@@ -140,6 +141,9 @@ cdef Status fit_automatically(
     memset(&last, 0, sizeof(Stage))
     memset(state, 0, sizeof(State))
     cdef Status status = fit_stages(&last, problem, settings, result, n_threads)
+    if status == OK and result.evidence >= LEAST_EVIDENCE and not problem.pooled:
+        result.kinship = measure_kinship(&last.state)
+        status = NO_MEMORY if last.state.arena.failed else OK
     if status == OK and last.excerpt == NULL:
         state[0] = last.state
         last.state.arena = new_arena()
