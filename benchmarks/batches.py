@@ -14,10 +14,9 @@ from crosspart import CrossPartition, anneal, fit_many
 from crosspart.datasets import make_documents
 
 
-def throughput(n_rows, n_features, length):
-    made = (
-        make_documents(n_rows, n_features, length=length, random_state=seed) for seed in range(200)
-    )
+def throughput(n_rows, n_features, length, theme_share):
+    options = {"length": length, "theme_share": theme_share}
+    made = (make_documents(n_rows, n_features, **options, random_state=s) for s in range(200))
     problems = [(sparse.csr_matrix(X), subsets) for X, subsets, _ in made]
     ours = seconds(lambda: fit_many(CrossPartition(5, random_state=0), problems), 2)
     with parallel_config("loky", inner_max_num_threads=1), Parallel(2) as pool:
@@ -30,7 +29,7 @@ def throughput(n_rows, n_features, length):
         for method in (peers.kmeans, peers.sib)
     ]
     return [
-        f"{n_rows} × {n_features:,}",
+        f"{n_rows} × {n_features:,}, {theme_share:.0%} of the words from the theme",
         f"{200 / ours:,.0f}",
         *(ratio(time, ours) for time in (loops[0], parallel, loops[1])),
     ]
@@ -73,7 +72,8 @@ def tables():
         "that loop under joblib",
         "loop of sIB",
     ]
-    yield table(header, [throughput(200, 300, 100), throughput(400, 7000, 600)])
+    cases = [(200, 300, 100, 0.25), (200, 300, 100, 0.5), (400, 7000, 600, 0.25)]
+    yield table(header, [throughput(*case) for case in cases])
     yield annealing()
     yield table(
         ["Small problems from a generator", "time", "peak memory added"],

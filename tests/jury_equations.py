@@ -19,6 +19,13 @@ def centre_in_groups(values, groups, weight):
     return values - group_means(values, groups, weight, groups.max() + 1)[groups]
 
 
+def centre_in_shares(values, p_w_x, weight):
+    shares = p_w_x * weight[:, None]
+    for _ in range(16):
+        values = values - p_w_x @ (shares.T @ values / shares.sum(axis=0)[:, None])
+    return values
+
+
 @dataclass
 class Jury:
     unseen: np.ndarray
@@ -35,6 +42,8 @@ class Jury:
         for number, members in enumerate(folds):
             fold[members] = number
         is_folded = np.bincount(subset)[subset] >= 16
+        if not rows.pooled and rows.p_w_x.max(axis=1).min() < 1:
+            unseen, seen = (centre_in_shares(one, rows.p_w_x, weight) for one in (unseen, seen))
         for groups in 4 * subset + is_folded * fold, length, fold:
             unseen, seen = (centre_in_groups(one, groups, weight) for one in (unseen, seen))
         return cls(unseen, seen, weight)

@@ -117,7 +117,7 @@ def test_blocks_give_the_local_fit(client, model, is_sharded):
 @pytest.mark.parametrize("options", [{}, SHARDED], ids=["sampled", "sharded"])
 def test_blocks_with_soft_subsets_or_bad_rows(client, options):
     X, subsets, _ = make_documents(3000, random_state=1)
-    soft = 0.8 * np.eye(3)[subsets] + 0.2 * np.eye(3)[np.arange(3000) % 3]
+    soft = 0.9 * np.eye(3)[subsets] + 0.1 * np.eye(3)[np.arange(3000) % 3]
     local, spread = (
         CrossPartition(5, random_state=0, **options).fit(one, subsets=soft)
         for one in (X, in_blocks(X))

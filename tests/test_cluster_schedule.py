@@ -253,6 +253,15 @@ def test_themes_with_lengths_of_their_own_are_real(kept):
     assert np.median(model.membership_.max(axis=1)) > 0.95
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_that_differ_only_by_their_shares_of_the_subsets_are_flagged(seed):
+    random = np.random.default_rng(seed)
+    shares = random.dirichlet(np.full(3, 0.5), 600)
+    X = random.poisson(shares @ random.gamma(1, 1, (3, 300)))
+    with pytest.warns(UserWarning, match=CHANCE):
+        assert CrossPartition(3, random_state=0).fit(X, subsets=shares).has_structure_ is False
+
+
 def test_every_level_of_noise_is_flagged():
     X, subsets = noise()
     with pytest.warns(UserWarning, match=CHANCE):

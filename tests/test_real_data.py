@@ -11,14 +11,14 @@ from crosspart.text import split_chunks, tokenize
 # The mean AMI of a default fit over seeds 0 to 39, and its standard deviation between seeds. These
 # guard against a loss; docs/benchmarks.md compares the quality with other methods.
 MEASURED_AMI = {
-    "amazon": (0.071, 0.027),
-    "bible_disjoint": (0.615, 0.026),
-    "news20": (0.707, 0.009),
-    "news_sources": (0.736, 0.013),
-    "religion_terms": (0.352, 0.017),
-    "sc_kang": (0.794, 0.028),
-    "sc_rnamix": (0.780, 0.023),
-    "webkb": (0.428, 0.023),
+    "amazon": (0.064, 0.026),
+    "bible_disjoint": (0.629, 0.031),
+    "news20": (0.704, 0.012),
+    "news_sources": (0.735, 0.012),
+    "religion_terms": (0.349, 0.011),
+    "sc_kang": (0.794, 0.027),
+    "sc_rnamix": (0.781, 0.039),
+    "webkb": (0.418, 0.022),
 }
 
 

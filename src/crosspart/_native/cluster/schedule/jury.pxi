@@ -4,8 +4,9 @@
 # Held-out features, the *jury*, can: evidence.pxi asks whether the rows' scores on
 # those alone favour the clusters that the other features found.
 #
-# Needs: common/platform.pxi, common/lanes.pxi, cluster/structs.pxi, cluster/folds.pxi,
-#     cluster/state.pxi, cluster/schedule/sample.pxi, cluster/schedule/fold_steps.pxi
+# Needs: common/platform.pxi, common/lanes.pxi, common/runs.pxi, cluster/structs.pxi,
+#     cluster/folds.pxi, cluster/state.pxi, cluster/schedule/sample.pxi,
+#     cluster/schedule/fold_steps.pxi
 # Provides: JURY_ONE_IN, Jury, open_jury, draw_jury, silence_jury, hear_jury,
 #     average_groups, centre_in_groups, remove_the_known
 
@@ -14,6 +15,7 @@ cdef enum:
     BINS_PER_OCTAVE = 4  # of a row's number of features; finer bins remove no more
     LENGTH_BINS = 32 * BINS_PER_OCTAVE  # enough for any row
     LEAST_FOLDED_ROWS = 4 * N_FOLDS  # with fewer, a subset cannot spare four means
+    SHARE_SWEEPS = 16  # each removes a part of what soft subsets explain, often half
 
 
 cdef struct Jury:
@@ -150,6 +152,39 @@ cdef void centre_both(
     centre_in_groups(jury.seen, n_rows, width, jury, n_groups)
 
 
+cdef void centre_in_shares(
+    float* scores,           # IN/OUT [sampled rows x width]
+    int width,
+    Jury* jury,              # IN: reads `weight`; its scratch is overwritten
+    const Problem* problem,  # IN
+    const Sample* sample,    # IN
+) noexcept nogil:
+    """Subtract from each row the means of its subsets, mixed by its shares of them.
+
+    Done again and again, this leaves the residual of a regression on the shares.
+    """
+    cdef int64_t n_rows = sample.starts[sample.n_folds]
+    cdef Runs subsets = problem.subsets
+    cdef float* sums = jury.group_means
+    cdef int64_t index, row, place, subset
+    cdef float weight
+    memset(sums, 0, <int64_t>problem.n_subsets * width * sizeof(float))
+    memset(jury.group_mass, 0, problem.n_subsets * sizeof(double))
+    for index in range(n_rows):
+        row = sample.rows[index]
+        for place in range(subsets.starts[row], subsets.ends[row]):
+            subset = subsets.ids[place]
+            weight = jury.weight[index] * subsets.weights[place]
+            jury.group_mass[subset] += weight
+            add_row(sums + subset * width, scores + index * width, weight, width)
+    for index in range(n_rows):
+        row = sample.rows[index]
+        for place in range(subsets.starts[row], subsets.ends[row]):
+            subset = subsets.ids[place]
+            weight = subsets.weights[place] / max(jury.group_mass[subset], TINY)
+            add_row(scores + index * width, sums + subset * width, -weight, width)
+
+
 cdef void remove_the_known(
     Jury* jury,            # IN/OUT: changes `unseen` and `seen`, writes `weight`
     const State* state,    # IN
@@ -177,6 +212,9 @@ cdef void remove_the_known(
         is_folded = subset_rows[jury.group[index]] >= LEAST_FOLDED_ROWS
         jury.group[index] *= N_FOLDS
         jury.group[index] += is_folded * problem.fold[sample.rows[index]]
+    for _ in range(SHARE_SWEEPS if problem.soft and not problem.pooled else 0):
+        centre_in_shares(jury.unseen, state.width, jury, problem, sample)
+        centre_in_shares(jury.seen, state.width, jury, problem, sample)
     centre_both(jury, n_rows, state.width, <int64_t>N_FOLDS * problem.n_subsets)
     if by_length:
         for index in range(n_rows):
