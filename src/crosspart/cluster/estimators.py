@@ -80,13 +80,14 @@ class CrossPartition(Clusterer):
     n_iter_ : int
         The iterations run.
     n_distinct_ : int
-        The clusters that are not empty nor, with a number for `beta`, copies of another.
+        The clusters that are not empty, nor copies of another. With ``beta="auto"``, the parts of
+        one theme count once, and a row has equal memberships of them.
     converged_ : bool
         Whether the fit met `tol`.
     has_structure_ : bool or None
         Whether columns that were held out of the fit bear its clusters out. If not, the fit warns
         and the memberships are all but equal. None if this was not tested: with a number for
-        `beta`, a given `init`, side information, one cluster, under 6 rows a cluster, under 20
+        `beta`, a given `init`, side information, one cluster, under 24 rows, under 10
         columns kept or a `max_iter` under 18.
     clustering_ : Clustering
         All of the above as one plain record, which `adopt` takes.
@@ -226,13 +227,14 @@ class InformationBottleneck(Clusterer):
     n_iter_ : int
         The iterations run.
     n_distinct_ : int
-        The clusters that are not empty nor, with a number for `beta`, copies of another.
+        The clusters that are not empty, nor copies of another. With ``beta="auto"``, the parts of
+        one theme count once, and a row has equal memberships of them.
     converged_ : bool
         Whether the fit met `tol`.
     has_structure_ : bool or None
         Whether columns that were held out of the fit bear its clusters out. If not, the fit warns
         and the memberships are all but equal. None if this was not tested: with a number for
-        `beta`, a given `init`, side information, one cluster, under 6 rows a cluster, under 20
+        `beta`, a given `init`, side information, one cluster, under 24 rows, under 10
         columns kept or a `max_iter` under 18.
     clustering_ : Clustering
         All of the above as one plain record, which `adopt` takes.
