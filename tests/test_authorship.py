@@ -19,8 +19,8 @@ from crosspart import Attributor, evaluate, load, save
 from crosspart.authorship import FUNCTION_WORDS, ArabicPreprocessor, PaperFeatures
 from crosspart.authorship import model as model_module
 from crosspart.authorship.calibration import HeldOutScores
+from crosspart.authorship.folds import NEVER_HELD_OUT, ChunkLabels, pool_works
 from crosspart.authorship.intercepts import fit_intercepts
-from crosspart.authorship.known import NEVER_HELD_OUT, ChunkLabels, pool_works
 from crosspart.authorship.options import Options
 from crosspart.cli.evaluate import evaluate as evaluate_command
 from crosspart.naive_bayes import MultinomialNB

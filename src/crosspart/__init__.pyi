@@ -12,6 +12,7 @@ from . import storage as storage
 from . import text as text
 from . import themes as themes
 from .authorship import Attributor as Attributor
+from .authorship import compare as compare
 from .authorship import evaluate as evaluate
 from .cluster import CrossPartition as CrossPartition
 from .cluster import InformationBottleneck as InformationBottleneck

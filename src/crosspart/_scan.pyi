@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from crosspart._utils.types import Codes, Floats, Floats32, Ints64
+from crosspart._utils.types import Codes, Floats, Floats32, Ints64, Mask
 
 _Bytes: TypeAlias = NDArray[np.uint8]
 # Both are int32 unless the matrix has 2**31 entries or more.
@@ -25,6 +25,7 @@ class Lexicon:
     def take(self, ids: ArrayLike) -> Lexicon: ...
     def strings(self, ids: ArrayLike | None = None) -> list[str]: ...
     def lengths(self) -> NDArray[np.int32]: ...
+    def are_numbers(self) -> Mask: ...
     def in_order(self) -> tuple[Lexicon, Codes]: ...
 
 def number_strings(strings: Iterable[str]) -> tuple[Lexicon, Codes]: ...
@@ -49,6 +50,11 @@ def scan(
     ordered: bool,
     n_threads: int,
 ) -> tuple[Codes, Ints64, Ints64 | None, Lexicon]: ...
+def translate_lexicon(
+    lexicon: Lexicon, spellings: NDArray[np.uint32], sizes: Codes
+) -> tuple[Lexicon, Codes]: ...
+def renumber_tokens(tokens: Codes, new_id: Codes) -> Codes: ...
+def select_tokens(tokens: Codes, bounds: Ints64, is_wanted: Codes) -> Mask: ...
 def replace_words(
     strings: Iterable[str], respell: Callable[[str], str], n_threads: int
 ) -> list[str]: ...
@@ -167,6 +173,23 @@ def count_style(
 def to_profile(
     counts: Ints64, columns: _CsrIndices, offsets: _CsrIndices, n_dense: int
 ) -> tuple[Floats32, Floats32]: ...
+def find_shingles(
+    tokens: Codes, starts: Ints64, ends: Ints64, lexicon: Lexicon
+) -> tuple[NDArray[np.uint64], Ints64, Ints64, Ints64]: ...
+
+class RootFinder:
+    def __init__(
+        self,
+        codes: _Bytes,
+        prefixes: Ints64,
+        suffixes: Ints64,
+        patterns: Ints64,
+        first_pattern: Ints64,
+        opening_costs: Ints64,
+        readings: tuple[dict[int, tuple[int, str]], dict[int, tuple[int, str]]],
+        stop_words: frozenset[int],
+    ) -> None: ...
+    def __call__(self, word: str) -> str: ...
 
 # For reading tables.
 

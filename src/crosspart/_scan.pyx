@@ -36,6 +36,7 @@ include "_native/text/pieces.pxi"
 include "_native/text/contextual_words.pxi"
 include "_native/text/scan.pxi"
 include "_native/text/replacing.pxi"
+include "_native/text/rewriting.pxi"
 
 # Counting words and n-grams.
 include "_native/text/counting.pxi"
@@ -55,6 +56,8 @@ include "_native/features/analogues.pxi"
 include "_native/features/affixes.pxi"
 include "_native/features/style.pxi"
 include "_native/features/profiles.pxi"
+include "_native/features/shingles.pxi"
+include "_native/text/roots.pxi"
 
 # For reading tables.
 include "_native/text/numbers.pxi"

@@ -8,9 +8,10 @@ from crosspart._utils.estimator import TextEstimator, parameters_of
 from crosspart._utils.saving import Saved
 from crosspart._utils.sklearn_bases import ClassifierMixin
 from crosspart._utils.types import Array, Floats, LabelsLike
+from crosspart.authorship.attributing import attribute_texts
 from crosspart.authorship.known import TextsOrCorpus
 from crosspart.authorship.model import AuthorModel
-from crosspart.authorship.options import FunctionWords, ModelName, Options, Selection, Stem
+from crosspart.authorship.options import FunctionWords, ModelName, Options, Roots, Selection, Stem
 from crosspart.authorship.training import learn_authors
 from crosspart.authorship.verdicts import Verdict
 
@@ -23,7 +24,8 @@ class Attributor(ClassifierMixin, TextEstimator):
     The default method compares how often the authors use common words, punctuation, beginnings and
     endings of words, and pairs of words, and discounts whatever varies between one author's own
     works. The fit then holds works out, to learn how far its scores can be trusted. So give each
-    author two or more works if you can.
+    author two or more works if you can. Markup, passages that recur word for word, and the marks
+    and spellings of an edition are no evidence.
 
     `predict` always names one of the authors. `attribute` gives a verdict, which may decline to.
 
@@ -34,12 +36,15 @@ class Attributor(ClassifierMixin, TextEstimator):
         compared on Arabic books.
     chunk_words : int or None, default=None
         Texts are read in chunks of about this many words. None means 500, or 2,000 for the paper's
-        models, and less if the authors have very little text.
+        models, and less if the authors have very little text. If the works are as short as tweets,
+        None means that each is a chunk.
     normalize : bool, default=False
         Unify variant spellings of Arabic letters, as `crosspart.text.normalize_arabic` does.
-    stem : {"isri", "snowball"}, callable or None, default=None
-        Reduce each word to its stem, with one of NLTK's Arabic stemmers (which the ``stem`` extra
-        installs) or any function of a word. A model with a function cannot be saved.
+    stem : {"isri", "snowball", "khoja"}, callable or None, default=None
+        Reduce each word to its stem, with one of the stemmers of `crosspart.text.arabic_stemmer` or
+        any function of a word. A model with a function cannot be saved.
+    roots : list of str or None, default=None
+        For "khoja": the roots to accept. None takes those of the ``khoja`` extra.
     function_words : {"auto", "arabic", "english"} or list of str, default="auto"
         For the paper's models: the small, common words that are always counted. "auto" takes
         whichever of the two lists covers more of the known texts.
@@ -60,7 +65,8 @@ class Attributor(ClassifierMixin, TextEstimator):
     classes_ : ndarray of shape (n_authors,)
         The known authors, sorted.
     notes_ : list of str
-        What makes the fit less reliable than it looks, such as an author with little text.
+        All that was left out of the known texts, and what makes the fit less reliable than it
+        looks, such as an author with little text.
 
     See Also
     --------
@@ -91,6 +97,7 @@ class Attributor(ClassifierMixin, TextEstimator):
         chunk_words: int | None = None,
         normalize: bool = False,
         stem: Stem = None,
+        roots: Roots = None,
         function_words: FunctionWords = "auto",
         selection: Selection | None = None,
         n_selected: int = 200,
@@ -101,6 +108,7 @@ class Attributor(ClassifierMixin, TextEstimator):
         self.chunk_words = chunk_words
         self.normalize = normalize
         self.stem = stem
+        self.roots = roots
         self.function_words = function_words
         self.selection = selection
         self.n_selected = n_selected
@@ -112,6 +120,8 @@ class Attributor(ClassifierMixin, TextEstimator):
         texts: TextsOrCorpus,
         authors: LabelsLike | None = None,
         works: LabelsLike | None = None,
+        *,
+        background: TextsOrCorpus | None = None,
     ) -> Self:
         """Learn the authors' styles from their known texts.
 
@@ -121,16 +131,20 @@ class Attributor(ClassifierMixin, TextEstimator):
             The known texts. Without `authors`: a corpus, the path of one, or a mapping from each
             author to their texts.
         authors : array-like of shape (n_texts,), default=None
-            Who wrote each text. There must be at least two authors.
+            Who wrote each text. With one author, `attribute` verifies: it needs `background` to
+            confirm them.
         works : array-like of shape (n_texts,), default=None
             The work that each text is part of. By default each text is a work of its own.
+        background : iterable of str, Corpus, path or mapping, default=None
+            Texts of the same kind by other authors, who are never named. They show what an outsider
+            looks like. If they are not divided by author, each work is taken to have its own.
 
         Returns
         -------
         Attributor
             This estimator, fitted.
         """
-        return self._adopt(learn_authors(self._options(), texts, authors, works))
+        return self._adopt(learn_authors(self._options(), texts, authors, works, background))
 
     def predict(self, texts: Iterable[str]) -> Array:
         """Name the best candidate, however poor. Use `attribute` for a verdict that may decline.
@@ -184,15 +198,14 @@ class Attributor(ClassifierMixin, TextEstimator):
         Returns
         -------
         Verdict or list of Verdict
-            One verdict for a string, and otherwise a list. Its `outcome` is "attributed",
-            "undecided", "none of these" or "too little text", and its `author` is None unless the
-            first. `crosspart.authorship.Verdict` describes the rest.
+            One verdict for a string, and otherwise a list. Its `author` is None unless its
+            `outcome` is "attributed". `crosspart.authorship.Verdict` describes the rest.
         """
         model = self._current_model()
         if isinstance(texts, str):
             name = cast("str", names or "text")
-            return model.attribute([texts], [name], parameters_of(self))[0]
-        return model.attribute(texts, names, parameters_of(self))
+            return attribute_texts(model, [texts], [name], parameters_of(self))[0]
+        return attribute_texts(model, texts, names, parameters_of(self))
 
     def to_saved(self) -> Saved:
         """Describe the fitted model as plain data, for `crosspart.save`."""

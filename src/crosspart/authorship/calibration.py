@@ -67,7 +67,6 @@ class _AtOneLength(NamedTuple):
     inverse_temperature: float
     distance_limit: float
     oov_limit: float
-    top_score_limit: float
 
 
 @dataclass
@@ -78,7 +77,7 @@ class Calibration:
     inverse_temperatures: Floats
     distance_limits: Floats  # an outsider is above one of these two,
     oov_limits: Floats
-    top_score_limits: Floats  # or below this
+    top_score_limits: Floats | None  # or below this; an OutsiderBar does that job better
     uniform_share: float  # of the probability, which is spread evenly over the authors
     whole_works: bool  # whether those were held out, or only parts of works
 
@@ -88,18 +87,16 @@ class Calibration:
         points = sorted(_learn_one_length(held_out, whole_works) for held_out in by_length)
         distance_limits = np.array([point.distance_limit for point in points])
         oov_limits = np.array([point.oov_limit for point in points])
-        top_score_limits = np.array([point.top_score_limit for point in points])
         if not whole_works:
             # Another work by the same author differs more than another part of the same work.
             distance_limits += distance_limits.min()
             oov_limits += oov_limits.min()
-            top_score_limits *= SAME_WORK_DISCOUNT
         return cls(
             n_words=np.array([point.n_words for point in points]),
             inverse_temperatures=np.array([point.inverse_temperature for point in points]),
             distance_limits=np.maximum(distance_limits, MIN_DISTANCE_LIMIT),
             oov_limits=oov_limits,
-            top_score_limits=top_score_limits,
+            top_score_limits=None,
             uniform_share=_uniform_share(by_length[-1]),
             whole_works=whole_works,
         )
@@ -127,7 +124,7 @@ class Calibration:
         """Mark texts that are less like their best candidate than held-out works were."""
         outsider = distances > self._distance_limit(n_words)
         outsider |= oov_rates > self._oov_limit(n_words)
-        if scores.shape[1] >= MIN_AUTHORS_FOR_TOP_SCORE:
+        if self.top_score_limits is not None and scores.shape[1] >= MIN_AUTHORS_FOR_TOP_SCORE:
             outsider |= scores.max(axis=1) < self._interpolate(self.top_score_limits, n_words)
         return outsider
 
@@ -178,13 +175,11 @@ def _learn_one_length(held_out: HeldOutScores, whole_works: bool) -> _AtOneLengt
     correction = ALL_WORKS_BONUS if whole_works else SAME_WORK_DISCOUNT
     high_distance = float(np.quantile(held_out.distances, ACCEPTED_SHARE))
     high_oov_rate = float(np.quantile(held_out.oov_rates, ACCEPTED_SHARE))
-    low_top_score = float(np.quantile(held_out.scores.max(axis=1), 1 - ACCEPTED_SHARE))
     return _AtOneLength(
         n_words=float(np.median(held_out.n_words)),
         inverse_temperature=_fit_inverse_temperature(held_out) * correction,
         distance_limit=high_distance * DISTANCE_MARGIN,
         oov_limit=high_oov_rate * OOV_MARGIN + OOV_ALLOWANCE,
-        top_score_limit=low_top_score,
     )
 
 

@@ -9,20 +9,26 @@ import numpy as np
 from scipy import sparse
 
 from crosspart._scan import Flag
-from crosspart._utils.types import Codes, Indices, Ints64
-from crosspart.authorship.options import Options
-from crosspart.authorship.respelling import Respell, any_vocalised, respeller
-from crosspart.text.tokens import Tokens, scan
+from crosspart._utils.types import Codes, Indices, Ints64, Mask
+from crosspart.authorship.respelling import Respell
+from crosspart.text.tokens import TokenRanges, Tokens, scan
 
 TEXT_SEPARATOR = "\n\n"
+
+
+def mark_ranges(ranges: TokenRanges, n_tokens: int) -> Mask:
+    """Mark the tokens of some ranges, which are in order and do not overlap."""
+    edges = np.column_stack([ranges.starts, ranges.ends]).ravel()
+    lengths = np.diff(edges, prepend=0, append=n_tokens)
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
 
 
 @dataclass(frozen=True)
 class ScannedTexts:
     """Texts with their tokens, punctuation marks included."""
 
-    # Only the paper's features look at the strings again, and for that the tokens have places.
-    # Otherwise nothing is kept here.
+    # Strings are kept only for what looks at them again, such as the paper's features, and for that
+    # the tokens have places.
     strings: Sequence[str]
     tokens: Tokens
     n_threads: int | None
@@ -45,21 +51,45 @@ class ScannedTexts:
             tokens = tokens.respelled(respell)
         return cls(texts if keep_strings else (), tokens, n_threads)
 
-    @classmethod
-    def for_model(
-        cls, texts: Sequence[str], options: Options, names: Sequence[str] | None = None
-    ) -> Self:
-        """Scan known or disputed texts as the chosen model reads them."""
-        is_paper = options.model != "default"
-        # Vowel signs are an editor's choice more often than an author's. The paper keeps them.
-        respell = respeller(
-            normalize=options.normalize,
-            stem=options.stem,
-            strip_vowels=not is_paper and any_vocalised(texts),
-        )
-        return cls.scan(
-            texts, respell, keep_strings=is_paper, n_threads=options.n_threads, names=names
-        )
+    def without(self, passages: TokenRanges) -> Self:
+        """Cut out some passages, which must be in order, from the tokens and any strings."""
+        if not len(passages.text):
+            return self
+        is_kept = ~mark_ranges(passages, len(self.tokens.tokens))
+        places, bounds = self.tokens.places, self.tokens.bounds
+        if places is None:
+            return self.only(is_kept)
+        strings, places = list(self.strings), places.copy()
+        for text in np.unique(passages.text).tolist():
+            own = slice(bounds[text], bounds[text + 1])
+            # A token's characters reach up to the next token.
+            widths = np.diff(places[own], append=len(strings[text]))
+            edges = np.append(places[own], len(strings[text]))
+            changes = np.flatnonzero(np.diff(is_kept[own], prepend=False, append=False))
+            pieces = (strings[text][start:end] for start, end in edges[changes].reshape(-1, 2))
+            strings[text] = "".join(pieces)
+            kept_widths = widths * is_kept[own]
+            places[own] = np.cumsum(kept_widths) - kept_widths
+        shortened = replace(self, strings=strings, tokens=replace(self.tokens, places=places))
+        return shortened.only(is_kept)
+
+    def only(self, is_kept: Mask) -> Self:
+        """Keep the marked tokens. The strings stay as they are."""
+        tokens = self.tokens
+        bounds = tokens.bounds - np.searchsorted(np.flatnonzero(~is_kept), tokens.bounds)
+        places = None if tokens.places is None else tokens.places[is_kept]
+        return replace(self, tokens=Tokens(tokens.tokens[is_kept], bounds, places, tokens.lexicon))
+
+    def take(self, texts: Indices) -> Self:
+        """Return some of the texts, in this order."""
+        tokens = self.tokens
+        lengths = np.diff(tokens.bounds)[texts]
+        bounds = np.append(0, np.cumsum(lengths))
+        old = np.arange(bounds[-1]) + np.repeat(tokens.bounds[texts] - bounds[:-1], lengths)
+        places = None if tokens.places is None else tokens.places[old]
+        strings = [self.strings[text] for text in texts.tolist()] if self.strings else ()
+        taken = Tokens(tokens.tokens[old], bounds, places, tokens.lexicon)
+        return replace(self, strings=strings, tokens=taken)
 
     def joined(self, first_texts: Sequence[int]) -> Self:
         """Join each of `first_texts` and the texts that follow it, up to the next, into one."""
@@ -75,14 +105,16 @@ class ScannedTexts:
 
     def cut(self, chunk_words: int) -> "Chunks":
         """Cut each text into equal chunks of about this many words. An empty text has one."""
-        return self._chunks(*self.tokens.chunks(chunk_words))
+        return self.ranges(self.tokens.chunks(chunk_words))
 
     def uncut(self) -> "Chunks":
         """Take each text as a single chunk."""
         bounds = self.tokens.bounds
-        return self._chunks(np.arange(len(bounds) - 1), bounds[:-1], bounds[1:])
+        return self.ranges(TokenRanges(np.arange(len(bounds) - 1), bounds[:-1], bounds[1:]))
 
-    def _chunks(self, text: Indices, starts: Ints64, ends: Ints64) -> "Chunks":
+    def ranges(self, ranges: TokenRanges) -> "Chunks":
+        """Take each of some ranges as a chunk."""
+        text, starts, ends = ranges
         n_marks = self.tokens.n_flagged(Flag.MARK, starts, ends)
         return Chunks(self, text=text, starts=starts, ends=ends, n_words=ends - starts - n_marks)
 

@@ -10,11 +10,11 @@ from scipy import sparse
 from crosspart._utils.matrix import sum_rows
 from crosspart._utils.types import Codes, Fields, Floats, Indices, Ints64, Mask
 from crosspart.authorship.discriminant import Discriminant, fit_discriminant
+from crosspart.authorship.folds import ChunkLabels
 from crosspart.authorship.grouping import place_in_group
-from crosspart.authorship.known import ChunkLabels
 from crosspart.authorship.markers import MarkerIndex, StyleFeatures
 from crosspart.authorship.profiles import ProfileMoments
-from crosspart.authorship.scoring import Comparison, Contributions
+from crosspart.authorship.scoring import Contest, Contributions
 from crosspart.authorship.word_model import WordModel, fit_word_model
 from crosspart.kernels.bayes import Likelihood, class_scores
 
@@ -85,51 +85,51 @@ class DefaultScorer:
         components[is_empty] = 0
         return components
 
-    def explain(self, style: StyleFeatures, comparison: Comparison, /) -> Contributions:
+    def explain(self, style: StyleFeatures, contest: Contest, /) -> Contributions:
         """Give a value to each distinct word of the text, and then to each pair marker."""
-        chunks, rows = style.chunks, comparison.rows
+        chunks, rows = style.chunks, contest.rows
         # Only the words that the text has are looked at, since the vocabulary may be far larger.
         text_counts = chunks.tokens.count(
             chunks.starts[rows][:1], chunks.ends[rows][-1:], n_threads=1
         )
         word_ids = text_counts.indices
 
-        text_profile = sum_rows(style.profile, rows, comparison.chunk_shares)
-        by_marker = self._marker_contributions(text_profile, comparison)
-        by_word = self._word_contributions(style, word_ids, comparison)
+        text_profile = sum_rows(style.profile, rows, contest.chunk_shares)
+        by_marker = self._marker_contributions(text_profile, contest)
+        by_word = self._word_contributions(style, word_ids, contest)
         by_word += _share_among_words(by_marker, style.marker_index, word_ids, text_counts.data)
         pairs = style.marker_index.markers.pairs
         by_pair = by_marker[pairs.markers] * (text_profile[pairs.markers] > 0)  # 0 if absent
 
-        def name(place: int) -> str:
-            if place < len(word_ids):
-                return chunks.tokens.lexicon.strings([word_ids[place]])[0]
-            return pairs.names[place - len(word_ids)]
+        def names(places: Indices) -> list[str]:
+            words = chunks.tokens.lexicon.strings(word_ids.take(places, mode="clip"))
+            return [
+                word if place < len(word_ids) else pairs.names[place - len(word_ids)]
+                for word, place in zip(words, places.tolist(), strict=True)
+            ]
 
-        return Contributions(np.append(by_word, by_pair), name)
+        return Contributions(np.append(by_word, by_pair), names)
 
     def _word_contributions(
-        self, style: StyleFeatures, word_ids: Codes, comparison: Comparison
+        self, style: StyleFeatures, word_ids: Codes, contest: Contest
     ) -> Floats:
         """Return what each of the text's words adds through the word component."""
-        rows = comparison.rows
-        chunk_weights = comparison.chunk_shares / _n_distinct_words(style.presence, rows)
+        rows = contest.rows
+        chunk_weights = contest.chunk_shares / _n_distinct_words(style.presence, rows)
         mean_presence = sum_rows(style.presence, rows, chunk_weights)
 
         columns = style.marker_index.vocabulary_column[word_ids]
         presence = np.where(columns >= 0, mean_presence[columns], 0)
         weights = self.words.weights
-        lead = (
-            weights[comparison.first_author, columns] - weights[comparison.second_author, columns]
-        )
-        return comparison.component_scales[WORD_COMPONENT] * (presence * lead)
+        lead = weights[contest.first_author, columns] - weights[contest.second_author, columns]
+        return contest.component_scales[WORD_COMPONENT] * (presence * lead)
 
-    def _marker_contributions(self, text_profile: Floats, comparison: Comparison) -> Floats:
+    def _marker_contributions(self, text_profile: Floats, contest: Contest) -> Floats:
         """Return what each marker adds by being more or less used than at the centre."""
         weights = self.discriminant.weights
-        lead = weights[comparison.first_author] - weights[comparison.second_author]
+        lead = weights[contest.first_author] - weights[contest.second_author]
         excess = text_profile - self.discriminant.centre
-        return comparison.component_scales[MARKER_COMPONENT] * excess * lead
+        return contest.component_scales[MARKER_COMPONENT] * excess * lead
 
     def to_fields(self) -> Fields:
         """Return what is saved."""

@@ -16,6 +16,9 @@ from crosspart.authorship.profiles import TARGET_BLOCKS, ProfileMoments
 # The weight of the residuals' covariance beside the identity. More of it discounts an author's own
 # variation further, but trusts an estimate from few blocks more. Empirical.
 COVARIANCE_WEIGHT = 2
+# No marker may set an author further apart than this many times the usual, so that none can decide
+# a verdict, as one of an edition's would. Empirical.
+MOST_Z_RATIO = 2.5
 # Every group has a block, so there can be far more than the target. This bounds the system's size.
 MAX_RESIDUALS = 4 * TARGET_BLOCKS
 
@@ -33,6 +36,12 @@ def fit_discriminant(moments: ProfileMoments) -> Discriminant:
     centre = moments.author_means.mean(axis=0)
     deviations = np.sqrt(moments.variance)
     z_scores = (moments.author_means - centre) / deviations
+    # A marker that stands out far more than the rest is given more variance, so much more that
+    # the most extreme count the least.
+    highest = np.abs(z_scores).max(axis=0)
+    excess = np.maximum(highest / (MOST_Z_RATIO * np.sqrt((highest**2).mean()) + TINY), 1) ** 2
+    deviations *= excess
+    z_scores /= excess
     directions = _divide_by_covariance(z_scores, _scaled_residuals(moments, deviations))
 
     # Each direction gets unit length, so that an author far from the centre gains nothing by it.
@@ -50,6 +59,16 @@ def fit_discriminant(moments: ProfileMoments) -> Discriminant:
         centre=centre.astype(np.float64),
         corrections=corrections - corrections.mean(),
     )
+
+
+def whiten(z_scores: Floats32, moments: ProfileMoments, deviations: Floats32) -> Floats32:
+    """Multiply rows by the inverse square root of I + R'R, so that their products discount it."""
+    residuals = _scaled_residuals(moments, deviations)
+    values, vectors = np.linalg.eigh((residuals @ residuals.T).astype(np.float64))
+    roots = np.sqrt(1 + np.maximum(values, 0))
+    # This is (1 - 1 / root) / value, in a form that holds where the value is 0.
+    shrinking = ((vectors / (roots * (1 + roots))) @ vectors.T).astype(np.float32)
+    return z_scores - (z_scores @ residuals.T @ shrinking) @ residuals
 
 
 def _scaled_residuals(moments: ProfileMoments, deviations: Floats32) -> Floats32:

@@ -9,7 +9,8 @@ import numpy as np
 from crosspart._utils import checks
 from crosspart._utils.seeds import draw_seed
 from crosspart._utils.types import Codes, Fields, Floats, Indices, LabelsLike, Mask, RandomState
-from crosspart.authorship.known import NEVER_HELD_OUT, KnownTexts, TextsOrCorpus, label_texts
+from crosspart.authorship.folds import NEVER_HELD_OUT
+from crosspart.authorship.known import KnownTexts, TextsOrCorpus, label_texts
 from crosspart.authorship.measures import CONFIDENT, PROTOCOLS, Evaluation
 from crosspart.authorship.options import (
     EVALUATION_FOLDS,
@@ -18,8 +19,8 @@ from crosspart.authorship.options import (
     ProtocolName,
     reported_settings,
 )
+from crosspart.authorship.reading import clean_known
 from crosspart.authorship.training import learn_authors
-from crosspart.text.tokens import cut_texts
 
 if TYPE_CHECKING:
     from crosspart.authorship.attributor import Attributor
@@ -44,6 +45,7 @@ def evaluate(
 
     The texts are cut into chunks, and each chunk is attributed by a model that has not seen it.
     Everything is fitted inside each fold: the features, their selection and the calibration.
+    Copies and repeated passages are taken out first, so that no fold is tested on what it has read.
 
     Parameters
     ----------
@@ -86,19 +88,24 @@ def evaluate(
     checks.one_of("protocol", protocol, PROTOCOLS)
     checks.whole("n_folds", n_folds, 2)
     known = label_texts(texts, authors, works)
+    if len(known.candidates) < 2:
+        raise ValueError(
+            "an evaluation needs texts by at least two candidate authors (a sub-folder for each), "
+            f"but has only {known.candidates[0]!s:.60}"
+        )
     method = attributor or Options()
     if method.model != "default" and method.chunk_words is None:
         # These models compare counts, so they must learn from chunks as long as those tested.
         method = _unfitted_copy(method, chunk_words=chunk_words)
 
-    chunks = _cut_known_texts(known, chunk_words)
+    chunks = _cut_known_texts(known, chunk_words, method.n_threads)
     if protocol == "works":
         fold = _folds_by_work(chunks, n_folds)
     else:
         fold = _shuffled_folds(chunks, n_folds, random_state)
     held_out = np.unique(fold[fold != NEVER_HELD_OUT]).tolist()
 
-    probabilities = np.zeros((len(chunks.texts), len(known.author_names)))
+    probabilities = np.zeros((len(chunks.texts), len(known.candidates)))
     for n_done, number in enumerate(held_out):
         if progress:
             progress(n_done, len(held_out))
@@ -124,13 +131,13 @@ def _unfitted_copy(method: Method, **changes: object) -> Method:
     return type(method)(**parameters)
 
 
-def _cut_known_texts(known: KnownTexts, chunk_words: int) -> KnownTexts:
-    """Cut the texts into chunks, drop empty ones, and number each author's works from 0."""
-    texts, source, n_words = cut_texts(known.texts, chunk_words)
-    source = source[n_words > 0]
-    author = known.author[source]
-    work = _number_within_author(author, known.work[source])
-    return KnownTexts(list(compress(texts, n_words)), known.author_names, author, work)
+def _cut_known_texts(known: KnownTexts, chunk_words: int, n_threads: int | None) -> KnownTexts:
+    """Clean and cut the texts, drop empty chunks, and number each author's works from 0."""
+    known, scanned, *_ = clean_known(known, Options(n_threads=n_threads), keep_strings=True)
+    chunks = scanned.cut(checks.whole("chunk_words", chunk_words, 1))
+    chunks = chunks.take(np.flatnonzero(chunks.n_words))
+    cut = known.take(chunks.text)
+    return cut._replace(texts=chunks.strings(), work=_number_within_author(cut.author, cut.work))
 
 
 def _number_within_author(author: Codes, work: Codes) -> Codes:
@@ -172,7 +179,7 @@ def _test_fold(method: Method, chunks: KnownTexts, held_out: Mask) -> Floats:
     """Fit without some chunks, and return their probabilities for all the authors."""
     kept = ~held_out
     texts = list(compress(chunks.texts, kept))
-    authors = chunks.author_names[chunks.author[kept]]
+    authors = chunks.candidates[chunks.author[kept]]
     works = chunks.work[kept]
     disputed = list(compress(chunks.texts, held_out))
 
@@ -185,8 +192,8 @@ def _test_fold(method: Method, chunks: KnownTexts, held_out: Mask) -> Floats:
         candidates, predicted = estimator.classes_, estimator.predict_proba(disputed)
 
     # An author whose texts have no words is no candidate.
-    probabilities = np.zeros((len(disputed), len(chunks.author_names)))
-    probabilities[:, np.searchsorted(chunks.author_names, candidates)] = predicted
+    probabilities = np.zeros((len(disputed), len(chunks.candidates)))
+    probabilities[:, np.searchsorted(chunks.candidates, candidates)] = predicted
     return probabilities
 
 
@@ -205,16 +212,17 @@ def _summarise(
     right = named == author
     confident = probabilities[tested].max(axis=1) >= CONFIDENT
 
-    n_authors = len(chunks.author_names)
+    n_authors = len(chunks.candidates)
     confusion = np.zeros((n_authors, n_authors), np.int64)
     np.add.at(confusion, (author, named), 1)
     return Evaluation(
-        authors=chunks.author_names.tolist(),
+        authors=chunks.candidates.tolist(),
         confusion=confusion,
         protocol=protocol,
         fold_accuracy=[float(right[fold == number].mean()) for number in np.unique(fold)],
         confident_share=float(confident.mean()),
         confident_accuracy=float(right[confident].mean()) if confident.any() else None,
-        unvalidated=np.delete(chunks.author_names, author).tolist(),
+        unvalidated=np.delete(chunks.candidates, author).tolist(),
         settings=settings,
+        notes=chunks.notes,
     )

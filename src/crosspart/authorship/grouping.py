@@ -1,13 +1,14 @@
 """Array helpers for rows that are sorted by group."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from crosspart._utils.matrix import as_csr
-from crosspart._utils.types import Codes, Floats, Indices
+from crosspart._utils.types import Floats, Indices
 
 
-def group_starts(groups: Indices | Codes) -> Indices:
+def group_starts(groups: NDArray[np.integer]) -> Indices:
     """Return the first row of each run of equal numbers."""
     is_start = np.ones(len(groups), bool)
     is_start[1:] = groups[1:] != groups[:-1]
@@ -17,6 +18,14 @@ def group_starts(groups: Indices | Codes) -> Indices:
 def place_in_group(groups: Indices) -> Indices:
     """Return, for each row, how many rows of its group come before it."""
     return np.arange(len(groups)) - np.searchsorted(groups, groups)
+
+
+def equal_runs(groups: Indices, length: int) -> Indices:
+    """Divide each group into equal runs of about `length` rows, and return each row's run."""
+    _, group, n_rows = np.unique(groups, return_inverse=True, return_counts=True)
+    n_runs = np.maximum(np.round(n_rows / length).astype(np.intp), 1)
+    first_run = np.cumsum(n_runs) - n_runs
+    return first_run[group] + place_in_group(group) * n_runs[group] // n_rows[group]
 
 
 def summing_matrix(groups: Indices, n_groups: int, weights: Floats) -> sparse.csr_array:

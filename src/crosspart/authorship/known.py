@@ -1,166 +1,131 @@
-"""The known texts: who wrote them, how their works are grouped, and how they are held out.
+"""The known texts as a user gave them, with their authors and works as codes.
 
-A *group* is one work, or several short works by one author pooled. Groups are the units that
-are held out, and the subsets within an author that the default method compares.
+The *candidates* are the authors whom a verdict may name. The *background* is texts by others. Its
+authors are fitted like the candidates, and numbered after them, but only ever count against them.
 """
 
+import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 
 from crosspart._utils.labels import encode_labels
-from crosspart._utils.types import Array, Codes, Indices, Ints64, Label, LabelsLike, Mask, PathLike
-from crosspart.authorship.grouping import group_starts, place_in_group
+from crosspart._utils.types import Array, Codes, Indices, Label, LabelsLike, Mask, PathLike
+from crosspart.authorship.notes import listed, skipped_notes
 from crosspart.io.corpus import Corpus, as_corpus
 from crosspart.text.tokens import as_texts
 
 TextsOrCorpus: TypeAlias = Iterable[str] | Corpus | PathLike | Mapping[Label, Iterable[str]]
 
-MAX_AUTHORS = 5000  # the fit solves a dense system of authors x authors
-NEVER_HELD_OUT = -1  # in place of a fold
-
-# Pooling. A small group estimates its word rates badly, while each further group costs time. The
-# numbers that strike this balance are empirical.
-GROUP_WORDS = 2000  # works are pooled until they have this many words,
-GROUPS_PER_AUTHOR = 4  # or fewer, if their author could not otherwise have this many groups,
-GROUPS_IN_ALL = 300  # or more, if there would be far more groups than this, shared equally
-CLOSING_SHARE = 0.75  # of an equal share; a group overshoots, as it takes only whole works
-REMAINDER_SHARE = 0.25  # a last group under this share of the usual size joins the one before
-
-# Whole works are held out if enough authors have two groups for the test to stand for them all.
-MIN_TESTED_AUTHORS = 2
-AUTHORS_PER_TESTED_AUTHOR = 3
+MAX_AUTHORS = 5000  # the fit has tables of authors x authors
+# More authors than this in the background are pooled, since each costs as much as a candidate.
+MAX_BACKGROUND_AUTHORS = 100
 
 
 class KnownTexts(NamedTuple):
-    """Texts with their authors and works as codes."""
+    """Texts with their labels. All but the last two fields have an item for each text."""
 
     texts: Sequence[str]
-    author_names: Array  # distinct and sorted
+    names: Sequence[str]  # for notes and errors
     author: Codes
     work: Codes  # two authors may use one code, each for a work of their own
+    candidates: Array  # their names, distinct and sorted
+    notes: list[str]  # on what was left out so far
+
+    @property
+    def is_background(self) -> Mask:
+        """Mark the texts that are by none of the candidates."""
+        return self.author >= len(self.candidates)
+
+    def take(self, rows: Indices) -> Self:
+        """Return some of the texts, in this order."""
+        chosen = rows.tolist()
+        return self._replace(
+            texts=[self.texts[row] for row in chosen],
+            names=[self.names[row] for row in chosen],
+            author=self.author[rows],
+            work=self.work[rows],
+        )
 
 
 def label_texts(
-    texts: TextsOrCorpus, authors: LabelsLike | None = None, works: LabelsLike | None = None
+    texts: TextsOrCorpus,
+    authors: LabelsLike | None = None,
+    works: LabelsLike | None = None,
+    background: TextsOrCorpus | None = None,
 ) -> KnownTexts:
     """Check and encode what a user gave: texts with their labels, or a corpus without."""
     if authors is None:
         corpus = as_corpus(texts)
-        texts = corpus.texts
-        authors = corpus.subsets
-        works = corpus.names
-    texts = as_texts(cast("Iterable[str]", texts))  # it refuses a path or a mapping
-    author_names, author = encode_labels(authors, "authors")
+        known = _encode(corpus.texts, corpus.subsets, corpus.works)
+        known = known._replace(names=_paths(corpus), notes=_corpus_notes(corpus))
+    else:
+        known = _encode(cast("Iterable[str]", texts), authors, works)
+    if not 1 <= len(known.candidates) <= MAX_AUTHORS:
+        raise ValueError(
+            "attribution needs texts by at least one candidate author (a sub-folder for each) "
+            f"and at most {MAX_AUTHORS:,}, but has {len(known.candidates):,}"
+        )
+    return known if background is None else _with_background(known, background)
+
+
+def _encode(texts: Iterable[str], authors: LabelsLike, works: LabelsLike | None) -> KnownTexts:
+    texts = as_texts(texts)  # it refuses a path or a mapping
+    candidates, author = encode_labels(authors, "authors")
     if works is None:
         work = np.arange(len(texts), dtype=np.int32)
     else:
         _, work = encode_labels(works, "works")
-
     for name, labels in (("authors", author), ("works", work)):
         if len(labels) != len(texts):
             raise ValueError(f"{name} has {len(labels)} labels, but there are {len(texts)} texts")
-    if not 2 <= len(author_names) <= MAX_AUTHORS:
-        examples = ", ".join(f"{name!s:.60}" for name in author_names[:3]) or "none"
-        raise ValueError(
-            "attribution needs texts by at least two candidate authors (a sub-folder for each) "
-            f"and at most {MAX_AUTHORS:,}, but has {len(author_names):,}: {examples}"
-        )
-    return KnownTexts(texts, author_names, author, work)
+    names = [f"known text {index}" for index in range(len(texts))]
+    return KnownTexts(texts, names, author, work, candidates, notes=[])
 
 
-def pool_works(author: Codes, work: Codes, n_words: Ints64) -> list[int]:
-    """Pool short works into groups, and return the first text of each group.
-
-    Each array has an item for each text. The texts must be sorted by author, and then by work.
-    """
-    author_starts = group_starts(author).tolist()
-    first_texts = []
-    for start, end in pairwise([*author_starts, len(author)]):
-        work_starts = group_starts(work[start:end])
-        work_words = np.add.reduceat(n_words[start:end], work_starts).tolist()
-        wanted = _wanted_group_words(sum(work_words), n_authors=len(author_starts))
-        first_works = _first_works(work_words, wanted)
-        first_texts += (start + work_starts[first_works]).tolist()
-    return first_texts
+def _paths(corpus: Corpus, prefix: str = "") -> list[str]:
+    return [f"{prefix}{source}/{name}" for source, name, _ in corpus.documents]
 
 
-def _wanted_group_words(author_words: int, n_authors: int) -> float:
-    """Return the size at which a group of this author's works is complete."""
-    large_enough = min(GROUP_WORDS, author_words / GROUPS_PER_AUTHOR)
-    allowed_groups = max(GROUPS_IN_ALL / n_authors, GROUPS_PER_AUTHOR)
-    few_enough = CLOSING_SHARE * author_words / allowed_groups
-    return max(large_enough, few_enough)
+def _corpus_notes(corpus: Corpus, prefix: str = "") -> list[str]:
+    """Name the files that were skipped, and the works that were put together from several."""
+    notes = skipped_notes(corpus.skipped, prefix)
+    if corpus.has_paths:
+        n_files = Counter(zip(corpus.subsets, corpus.works, strict=True))
+        books = [f"{prefix}{author}/{work}" for (author, work), n in n_files.items() if n > 1]
+        if books:
+            notes.append(f"the files of each of these are taken as one work: {listed(books)}")
+    return notes
 
 
-def _first_works(work_words: list[int], wanted: float) -> list[int]:
-    """Fill groups with one author's works in turn, and return the first work of each."""
-    first_works = [0]
-    group_words = 0
-    for work, n_words in enumerate(work_words):
-        if group_words >= wanted:
-            first_works.append(work)
-            group_words = 0
-        group_words += n_words
-    if len(first_works) > 1 and group_words < REMAINDER_SHARE * min(wanted, GROUP_WORDS):
-        first_works.pop()
-    return first_works
+def _with_background(known: KnownTexts, background: TextsOrCorpus) -> KnownTexts:
+    """Add the background, less any author who is a candidate too."""
+    if not isinstance(background, Mapping | str | os.PathLike):
+        texts = as_texts(background)
+        background = {"texts": texts} if texts else {}
+    corpus = as_corpus(background)
+    notes = known.notes + _corpus_notes(corpus, "background/")
+    candidates = {str(name).casefold() for name in known.candidates}
+    twice = [name for name in corpus if name.casefold() in candidates]
+    if twice:
+        notes.append(f"left out of the background, being candidates: {listed(twice)}")
+        corpus = corpus.only(name for name in corpus if name not in twice)
+    if not corpus.documents:
+        raise ValueError("background has no texts by others than the candidates")
 
-
-class Folds(NamedTuple):
-    """How the known chunks are held out within a fit."""
-
-    fold: Indices  # of each chunk, or NEVER_HELD_OUT
-    whole_works: bool  # otherwise parts of one work are on both sides
-
-    def kept(self, held_out: int | None) -> Mask:
-        """Mark the chunks that are left to learn from. None holds nothing out."""
-        if held_out is None:
-            return np.ones(len(self.fold), bool)
-        return self.fold != held_out
-
-
-@dataclass(frozen=True)
-class ChunkLabels:
-    """The author and the group of each known chunk. Both are numbered in order, without gaps."""
-
-    author: Indices
-    group: Indices
-    n_authors: int
-
-    @property
-    def group_author(self) -> Indices:
-        """The author of each group."""
-        return self.author[group_starts(self.group)]
-
-    def take(self, rows: Indices) -> "ChunkLabels":
-        """Return the labels of some chunks, with the groups that remain numbered anew."""
-        _, group = np.unique(self.group[rows], return_inverse=True)
-        return ChunkLabels(self.author[rows], group, self.n_authors)
-
-    def runs(self, length: int) -> Indices:
-        """Divide each group into equal runs of about `length` chunks; return each chunk's run."""
-        group = self.group
-        n_chunks = np.bincount(group)
-        n_runs = np.maximum(np.round(n_chunks / length).astype(np.intp), 1)
-        first_run = np.cumsum(n_runs) - n_runs
-        return first_run[group] + place_in_group(group) * n_runs[group] // n_chunks[group]
-
-    def folds(self, n_folds: int) -> Folds:
-        """Deal the chunks into folds, so that every author keeps some text in each training set."""
-        group_author = self.group_author
-        has_two_groups = np.bincount(group_author) > 1
-        n_needed = max(MIN_TESTED_AUTHORS, self.n_authors / AUTHORS_PER_TESTED_AUTHOR)
-        whole_works = bool(np.count_nonzero(has_two_groups) >= n_needed)
-        if whole_works:
-            fold = place_in_group(group_author)[self.group] % n_folds
-            divisible = has_two_groups[self.author]
-        else:
-            # Consecutive parts, since neighbouring chunks are the most alike.
-            n_chunks = np.bincount(self.author)[self.author]
-            fold = place_in_group(self.author) * n_folds // n_chunks
-            divisible = n_chunks > 1
-        return Folds(np.where(divisible, fold, NEVER_HELD_OUT), whole_works)
+    # One heap of texts is by many hands, so each work is then an author of its own.
+    others = _encode(
+        corpus.texts, corpus.subsets if len(corpus) > 1 else corpus.works, corpus.works
+    )
+    n_others = len(others.candidates)
+    pooled = others.author.astype(np.int64) * min(n_others, MAX_BACKGROUND_AUTHORS) // n_others
+    return KnownTexts(
+        texts=[*known.texts, *others.texts],
+        names=[*known.names, *_paths(corpus, "background/")],
+        author=np.append(known.author, len(known.candidates) + pooled).astype(np.int32),
+        work=np.append(known.work, others.work),
+        candidates=known.candidates,
+        notes=notes,
+    )

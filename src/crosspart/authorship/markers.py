@@ -19,8 +19,8 @@ from crosspart._utils.matrix import as_csr
 from crosspart._utils.threads import thread_count
 from crosspart._utils.types import Codes, Fields, Floats, Floats32, Indices, Ints64
 from crosspart.authorship.chunks import Chunks
+from crosspart.authorship.folds import ChunkLabels
 from crosspart.authorship.grouping import group_starts
-from crosspart.authorship.known import ChunkLabels
 from crosspart.text.tokens import ID_MASK
 
 # These sizes are empirical. More markers see more of a style, but the rarer ones are noisier,
@@ -29,6 +29,10 @@ N_MARKERS = 5000
 N_PAIRED_WORDS = 100  # the commonest words, which pairs are made of
 N_COMMON_MARKERS = 400  # the commonest markers, on which the distance to an author is measured
 LONGEST_AFFIX = 3  # in letters
+
+# With thousands of authors there are fewer markers and words, so that the tables of weights fit.
+MAX_MARKER_WEIGHTS = 10_000_000
+MAX_WORD_WEIGHTS = 25_000_000
 
 # Words used only once are left out of the vocabulary, unless the known texts have at most this
 # many tokens and so can spare none. Empirical.
@@ -198,7 +202,9 @@ def choose_markers(chunks: Chunks, labels: ChunkLabels) -> StyleMarkers:
     token_weights = 1 / author_tokens[labels.author]
     first_chunks = group_starts(labels.group)
 
-    vocabulary = _rank_words(chunks, first_chunks, token_weights)
+    vocabulary = _rank_words(
+        chunks, first_chunks, token_weights, MAX_WORD_WEIGHTS // labels.n_authors
+    )
     words = chunks.tokens.lexicon.take(vocabulary.ids)
     affixes, affix_rates = _affix_rates(words, vocabulary.rates)
     pair_rates = _pair_rates(chunks, vocabulary.ids[:N_PAIRED_WORDS], token_weights)
@@ -209,7 +215,7 @@ def choose_markers(chunks: Chunks, labels: ChunkLabels) -> StyleMarkers:
     word_rates = np.where(vocabulary.n_groups >= min_groups, vocabulary.rates, 0)
 
     rates = np.concatenate([word_rates, affix_rates, pair_rates.ravel()])
-    chosen = _commonest(rates, N_MARKERS)
+    chosen = _commonest(rates, min(N_MARKERS, MAX_MARKER_WEIGHTS // labels.n_authors))
     marker = np.full(len(rates), NO_MARKER, np.int32)
     marker[chosen] = np.arange(len(chosen))
     word_marker, affix_marker, pair_marker = np.split(
@@ -226,7 +232,9 @@ def choose_markers(chunks: Chunks, labels: ChunkLabels) -> StyleMarkers:
     )
 
 
-def _rank_words(chunks: Chunks, first_chunks: Indices, token_weights: Floats) -> _Vocabulary:
+def _rank_words(
+    chunks: Chunks, first_chunks: Indices, token_weights: Floats, most: int
+) -> _Vocabulary:
     """Rank the words by rate. `first_chunks` has the first chunk of each group."""
     starts = chunks.starts[first_chunks]
     ends = np.append(starts[1:], chunks.ends[-1])
@@ -236,7 +244,7 @@ def _rank_words(chunks: Chunks, first_chunks: Indices, token_weights: Floats) ->
 
     min_count = 2 if len(chunks.tokens.tokens) > SMALL_CORPUS_TOKENS else 1
     kept = np.flatnonzero(group_counts.sum(axis=0) >= min_count)
-    ids = kept[np.argsort(-rates[kept], kind="stable")]
+    ids = kept[np.argsort(-rates[kept], kind="stable")[:most]]
     return _Vocabulary(ids, rates[ids], n_groups[ids])
 
 

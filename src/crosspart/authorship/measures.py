@@ -1,6 +1,6 @@
 """What `evaluate` returns: a confusion matrix, and the measures that follow from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -38,6 +38,11 @@ class Evaluation:
         The authors who were candidates, but had too few works for one to be held out.
     settings : dict
         The parameters of the attributor and of the evaluation.
+    notes : list of str
+        All that was left out of the known texts, such as copies.
+    most_confused : tuple or None
+        The two authors who were most often taken for each other, and how many chunks that was.
+        None if no chunk went to a wrong author.
     accuracy : float
         The share of all tested chunks that were attributed rightly.
     per_author : list of dict
@@ -65,11 +70,20 @@ class Evaluation:
     confident_accuracy: float | None
     unvalidated: list[Label]
     settings: Fields
+    notes: list[str] = field(default_factory=list)
 
     @property
     def accuracy(self) -> float:
         """The share of all tested chunks that were attributed rightly."""
         return float(np.trace(self.confusion) / self.confusion.sum())
+
+    @property
+    def most_confused(self) -> tuple[Label, Label, int] | None:
+        """The two authors who were most often taken for each other, and how often."""
+        either_way = np.triu(self.confusion + self.confusion.T, 1)
+        first, second = np.unravel_index(either_way.argmax(), either_way.shape)
+        count = int(either_way[first, second])
+        return (self.authors[first], self.authors[second], count) if count else None
 
     @property
     def per_author(self) -> list[Fields]:
@@ -117,6 +131,7 @@ class Evaluation:
             "accuracy": self.accuracy,
             **vars(self),
             "confusion": self.confusion.tolist(),
+            "most_confused": self.most_confused and list(self.most_confused),
             "per_author": self.per_author,
             **self.summary,
         }
@@ -132,6 +147,9 @@ class Evaluation:
                 f"{self.confident_share:.0%} of them got a probability of {CONFIDENT} or more, "
                 f"and {self.confident_accuracy:.1%} of those were right."
             )
+        if self.most_confused:
+            first, second, count = self.most_confused
+            lines.append(f"Most often confused: {first} and {second}, in {count:,} of the chunks.")
         if self.unvalidated:
             names = ", ".join(map(str, self.unvalidated))
             lines.append(f"Cannot be validated (one work), but still candidates: {names}.")

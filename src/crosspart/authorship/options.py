@@ -3,7 +3,7 @@
 The command line reads this module to declare its options, so it imports nothing slow.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -12,6 +12,7 @@ from crosspart.text.spelling import StemmerName
 PaperModelName: TypeAlias = Literal["simple", "multinomial", "bernoulli", "poisson"]
 ModelName: TypeAlias = Literal["default", PaperModelName]
 Stem: TypeAlias = StemmerName | Callable[[str], str] | None
+Roots: TypeAlias = Sequence[str] | None
 WordListName: TypeAlias = Literal["auto", "arabic", "english"]
 FunctionWords: TypeAlias = WordListName | Iterable[str]
 Selection: TypeAlias = Literal["chi2", "frequency"]
@@ -31,6 +32,7 @@ class Options:
     chunk_words: int | None = None
     normalize: bool = False
     stem: Stem = None
+    roots: Roots = None
     function_words: FunctionWords = "auto"
     selection: Selection | None = None
     n_selected: int = 200
@@ -41,6 +43,8 @@ class Options:
 def reported_settings(parameters: Mapping[str, object], model: ModelName) -> dict[str, object]:
     """Return the parameters that bear on a result, as plain values for a report."""
     unused = {"n_threads"}
+    if parameters.get("roots") is None:
+        unused.add("roots")
     if model == "default":
         unused.update(PAPER_ONLY_OPTIONS)
     return {

@@ -7,14 +7,14 @@ import numpy as np
 
 from crosspart._utils.types import Fields, Floats, Indices, Mask
 from crosspart.authorship.chunks import Chunks
-from crosspart.authorship.known import ChunkLabels
+from crosspart.authorship.folds import ChunkLabels
 from crosspart.authorship.markers import StyleFeatures
 from crosspart.authorship.options import Options, PaperModelName, Selection
 from crosspart.authorship.paper_continuous import CONTINUOUS_NAMES
 from crosspart.authorship.paper_features import FeatureSet, Measurements
 from crosspart.authorship.profiles import ProfileMoments
 from crosspart.authorship.respelling import respeller
-from crosspart.authorship.scoring import Comparison, Contributions
+from crosspart.authorship.scoring import Contest, Contributions
 from crosspart.naive_bayes.events import Bernoulli, EventModel, Multinomial, Poisson
 from crosspart.naive_bayes.kinds import event_models_for
 from crosspart.naive_bayes.model import BayesModel
@@ -58,7 +58,7 @@ class PaperTrainer:
         self.feature_set = FeatureSet.choose(
             chunks.tokens,
             options.function_words,
-            respeller(normalize=options.normalize, stem=options.stem),
+            respeller(normalize=options.normalize, stem=options.stem, roots=options.roots),
             continuous=model == "simple",
         )
         self.measurements = self.feature_set.measure(chunks)
@@ -101,15 +101,15 @@ class PaperScorer:
         centred = scores - scores.mean(axis=1, keepdims=True)
         return centred[:, None]
 
-    def explain(self, measurements: Measurements, comparison: Comparison, /) -> Contributions:
+    def explain(self, measurements: Measurements, contest: Contest, /) -> Contributions:
         """Give a value to each feature."""
-        features = measurements.take(comparison.rows).assemble(self.selected_words)
+        features = measurements.take(contest.rows).assemble(self.selected_words)
         by_chunk = [self.classifier.contributions(row[None]) for row in features]
-        by_author = np.tensordot(comparison.chunk_shares, by_chunk, 1)
-        lead = by_author[comparison.first_author] - by_author[comparison.second_author]
-        (scale,) = comparison.component_scales
+        by_author = np.tensordot(contest.chunk_shares, by_chunk, 1)
+        lead = by_author[contest.first_author] - by_author[contest.second_author]
+        (scale,) = contest.component_scales
         names = self.feature_set.names(self.selected_words)
-        return Contributions(scale * lead, lambda place: names[place])
+        return Contributions(scale * lead, lambda places: [names[place] for place in places])
 
     def to_fields(self) -> Fields:
         """Return what is saved."""

@@ -7,8 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from crosspart._utils.types import Floats, Floats32, Indices, Ints64
-from crosspart.authorship.grouping import summing_matrix
+from crosspart.authorship.calibration import TINY
+from crosspart.authorship.grouping import equal_runs, group_starts, summing_matrix
 from crosspart.authorship.profiles import AuthorProfiles
+
+LONG_PASSAGE_CHUNKS = 4  # in the longest passages that a fit tests
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,15 @@ class ScoredChunks:
     scores: Floats  # a column for each author
     n_out_of_vocabulary: Ints64
     common_profile: Floats32
+
+    def take(self, rows: slice) -> "ScoredChunks":
+        """Return some of the chunks."""
+        return ScoredChunks(
+            n_words=self.n_words[rows],
+            scores=self.scores[rows],
+            n_out_of_vocabulary=self.n_out_of_vocabulary[rows],
+            common_profile=self.common_profile[rows],
+        )
 
     @property
     def oov_rates(self) -> Floats:
@@ -68,7 +80,24 @@ class Passages:
             oov_rates=chunk_weights @ chunks.oov_rates,
         )
 
-    def distances(self, profiles: AuthorProfiles) -> Floats:
-        """Return the distance from each passage to its best candidate."""
-        common_profile = self.chunk_weights @ self.chunks.common_profile
-        return profiles.distances(common_profile, self.scores.argmax(axis=1))
+    def distances(self, profiles: AuthorProfiles, authors: Indices) -> Floats:
+        """Return the distance from each passage to the author given for it."""
+        return profiles.distances(self.chunk_weights @ self.chunks.common_profile, authors)
+
+    def run_distances(self, profiles: AuthorProfiles, authors: Indices) -> Floats:
+        """Return the same, but for a long passage the mean distance of its runs of chunks.
+
+        The mean of many chunks is nearer to every author than any passage that was held out.
+        """
+        weights = self.chunk_weights
+        n_chunks = np.diff(weights.indptr)
+        if n_chunks.max() < 1.5 * LONG_PASSAGE_CHUNKS:  # each is a single run
+            return self.distances(profiles, authors)
+        passage = np.repeat(np.arange(len(n_chunks)), n_chunks)
+        run = equal_runs(passage, LONG_PASSAGE_CHUNKS)
+        run_weights = np.bincount(run, weights.data)
+        means = summing_matrix(run, len(run_weights), weights.data / (run_weights[run] + TINY))
+        run_passage = passage[group_starts(run)]
+        common_profile = means @ self.chunks.common_profile[weights.indices]
+        distances = profiles.distances(common_profile, authors[run_passage])
+        return np.bincount(run_passage, distances * run_weights).astype(np.float64)

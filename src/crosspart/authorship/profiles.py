@@ -12,8 +12,8 @@ from scipy import sparse
 
 from crosspart._utils.matrix import as_csr
 from crosspart._utils.types import Fields, Floats, Floats32, Indices
-from crosspart.authorship.grouping import summing_matrix
-from crosspart.authorship.known import NEVER_HELD_OUT, ChunkLabels, Folds
+from crosspart.authorship.folds import NEVER_HELD_OUT, ChunkLabels, Folds
+from crosspart.authorship.grouping import equal_runs, summing_matrix
 from crosspart.authorship.markers import N_COMMON_MARKERS, StyleFeatures
 from crosspart.kernels.bayes import class_counts
 
@@ -89,7 +89,9 @@ class BlockStatistics:
     def gather(cls, style: StyleFeatures, labels: ChunkLabels, folds: Folds) -> Self:
         """Divide the known chunks into blocks, and sum their profiles."""
         profile, n_threads = style.profile, style.chunks.n_threads
-        run = labels.runs(max(round(len(style.chunks) / TARGET_BLOCKS), MIN_BLOCK_CHUNKS))
+        run = equal_runs(
+            labels.group, max(round(len(style.chunks) / TARGET_BLOCKS), MIN_BLOCK_CHUNKS)
+        )
         starts_block = np.append(True, (np.diff(run) != 0) | (np.diff(folds.fold) != 0))
         block = np.cumsum(starts_block) - 1
         first_chunks = np.flatnonzero(starts_block)

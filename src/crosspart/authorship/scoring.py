@@ -14,7 +14,7 @@ from crosspart.authorship.profiles import ProfileMoments
 Features = TypeVar("Features")  # a scorer's own description of some chunks
 
 
-class Comparison(NamedTuple):
+class Contest(NamedTuple):
     """A text, and two authors whose scores for it are to be explained."""
 
     rows: slice  # the text's chunks
@@ -28,7 +28,7 @@ class Contributions(NamedTuple):
     """What each word or feature adds to the first author's lead."""
 
     values: Floats
-    name: Callable[[int], str]  # of one value, on demand, since only a few are shown
+    names: Callable[[Indices], list[str]]  # of some values, on demand, as only a few are shown
 
 
 class Scorer(Protocol[Features]):
@@ -40,7 +40,7 @@ class Scorer(Protocol[Features]):
     def score(self, features: Features, /) -> Floats:
         """Return chunks x components x authors. Each component is centred over the authors."""
 
-    def explain(self, features: Features, comparison: Comparison, /) -> Contributions:
+    def explain(self, features: Features, contest: Contest, /) -> Contributions:
         """Split the difference between two authors' scores for one text."""
 
     def to_fields(self) -> Fields:

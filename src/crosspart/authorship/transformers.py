@@ -30,9 +30,9 @@ class ArabicPreprocessor(TransformerMixin, TextEstimator):
         Remove the tatweel (ـ), which stretches a word without changing it.
     normalize : bool, default=False
         Unify variant spellings of Arabic letters, as `crosspart.text.normalize_arabic` does.
-    stem : {"isri", "snowball"}, callable or None, default=None
-        Reduce each word to its stem, with one of NLTK's Arabic stemmers (which the ``stem`` extra
-        installs) or any function of a word. Each distinct word is stemmed once.
+    stem : {"isri", "snowball", "khoja"}, callable or None, default=None
+        Reduce each word to its stem, with one of the stemmers of `crosspart.text.arabic_stemmer` or
+        any function of a word. Each distinct word is stemmed once.
 
     Examples
     --------
@@ -121,9 +121,9 @@ class PaperFeatures(TransformerMixin, TextEstimator):
         and sentences, and the richness of the vocabulary.
     normalize : bool, default=False
         Unify variant spellings of Arabic letters, as `crosspart.text.normalize_arabic` does.
-    stem : {"isri", "snowball"}, callable or None, default=None
-        Reduce each word to its stem, with one of NLTK's Arabic stemmers (which the ``stem`` extra
-        installs) or any function of a word. A transformer with a function cannot be saved.
+    stem : {"isri", "snowball", "khoja"}, callable or None, default=None
+        Reduce each word to its stem, with one of the stemmers of `crosspart.text.arabic_stemmer` or
+        any function of a word. A transformer with a function cannot be saved.
     n_threads : int or None, default=None
         How many threads to use; None means all that are allowed. It does not change the results.
 

@@ -1,27 +1,29 @@
 """The cross-validation inside a fit, which scores known chunks as if they were disputed."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from crosspart._utils.types import Floats, Floats32, Indices, Ints64, Mask
 from crosspart.authorship.calibration import TINY, Calibration, HeldOutScores
-from crosspart.authorship.grouping import group_starts, thinning_step
+from crosspart.authorship.folds import NEVER_HELD_OUT, ChunkLabels, Folds
+from crosspart.authorship.grouping import equal_runs, group_starts, thinning_step
 from crosspart.authorship.intercepts import fit_intercepts
-from crosspart.authorship.known import NEVER_HELD_OUT, ChunkLabels, Folds
 from crosspart.authorship.markers import StyleFeatures
-from crosspart.authorship.passages import Passages, ScoredChunks
+from crosspart.authorship.outsiders import OutsiderBar
+from crosspart.authorship.passages import LONG_PASSAGE_CHUNKS, Passages, ScoredChunks
 from crosspart.authorship.profiles import AuthorProfiles, BlockStatistics
 from crosspart.authorship.scoring import Features, Trainer
+from crosspart.authorship.shortness import LengthBias, Openings
 
 N_FOLDS = 3  # each costs a fit; calibration.ALL_WORKS_BONUS follows from this number
 
 # Passages are tested at three lengths, a factor of four apart: part of a chunk, a chunk, and a run.
 SHORT_PASSAGE_SHARE = 0.25
-LONG_PASSAGE_CHUNKS = 4
 SHORT_PASSAGES_PER_FOLD = 200  # at most; unlike the others, they have to be counted anew
+MAX_FOLD_SCORES = 2**21  # chunks x authors; with more, only some groups are tested
 
 
 class _HeldOutChunks(NamedTuple):
@@ -46,6 +48,7 @@ class Validated(NamedTuple):
     component_scales: Floats
     intercepts: Floats
     calibration: Calibration
+    bar: OutsiderBar
 
 
 def validate(
@@ -54,9 +57,10 @@ def validate(
     blocks: BlockStatistics,
     labels: ChunkLabels,
     folds: Folds,
+    openings: Openings | None,
 ) -> Validated:
     """Hold out each fold in turn, and learn from the scores how to combine and calibrate them."""
-    results = list(_score_folds(trainer, style, blocks, folds))
+    results = list(_score_folds(trainer, style, blocks, labels, folds, openings))
     shortened = [result.shortened for result in results]
     whole = [result.whole for result in results]
 
@@ -70,11 +74,19 @@ def validate(
         _as_passages(whole, labels, scales, intercepts),
         _as_passages(whole, labels, scales, intercepts, run_length=LONG_PASSAGE_CHUNKS),
     ]
-    return Validated(scales, intercepts, Calibration.learn(by_length, folds.whole_works))
+    calibration = Calibration.learn(by_length, folds.whole_works)
+    return Validated(
+        scales, intercepts, calibration, OutsiderBar.learn(by_length, folds.whole_works)
+    )
 
 
 def _score_folds(
-    trainer: Trainer[Features], style: StyleFeatures, blocks: BlockStatistics, folds: Folds
+    trainer: Trainer[Any],
+    style: StyleFeatures,
+    blocks: BlockStatistics,
+    labels: ChunkLabels,
+    folds: Folds,
+    openings: Openings | None,
 ) -> Iterator[_FoldResult]:
     """Fit a scorer without each fold, and score that fold's chunks and the openings of some."""
     n_chunks_with_word = _n_chunks_with_word(style.presence)
@@ -87,6 +99,9 @@ def _score_folds(
         presence = style.presence[rows]
         # Words that only this fold has are as new to its model as those outside the vocabulary.
         unseen: Mask = _n_chunks_with_word(presence) == n_chunks_with_word
+        if (step := thinning_step(len(rows) * labels.n_authors, MAX_FOLD_SCORES)) > 1:
+            rows = rows[labels.take(rows).group % step == 0]
+            presence = style.presence[rows]
         whole = _HeldOutChunks(
             rows=rows,
             n_words=style.chunks.n_words[rows],
@@ -97,16 +112,19 @@ def _score_folds(
         )
 
         sample = rows[:: thinning_step(len(rows), SHORT_PASSAGES_PER_FOLD)]
-        openings = style.chunks.take(sample).shortened(SHORT_PASSAGE_SHARE)
-        short = style.marker_index.measure(openings)
+        short = style.marker_index.measure(style.chunks.take(sample).shortened(SHORT_PASSAGE_SHARE))
+        components = scorer.score(scorer.extract(short))
+        if openings is not None:
+            components -= LengthBias.measure(scorer, openings).at(short.chunks.n_words)
         shortened = _HeldOutChunks(
             rows=sample,
-            n_words=openings.n_words,
+            n_words=short.chunks.n_words,
             n_out_of_vocabulary=short.n_out_of_vocabulary + short.presence @ unseen,
             common_profile=short.common_profile,
-            components=scorer.score(scorer.extract(short)),
+            components=components,
             profiles=profiles,
         )
+        del scorer, moments  # with many authors, there is no room for two of each
         yield _FoldResult(shortened=shortened, whole=whole)
 
 
@@ -130,7 +148,7 @@ def _as_passages(
             n_out_of_vocabulary=held_out.n_out_of_vocabulary,
             common_profile=held_out.common_profile,
         )
-        passage = labels.take(held_out.rows).runs(run_length)
+        passage = equal_runs(labels.group[held_out.rows], run_length)
         passages = Passages.of_runs(chunks, passage)
         first_rows = held_out.rows[group_starts(passage)]
         parts.append(
@@ -139,7 +157,7 @@ def _as_passages(
                 author=labels.author[first_rows],
                 group=labels.group[first_rows],
                 scores=passages.scores,
-                distances=passages.distances(held_out.profiles),
+                distances=passages.distances(held_out.profiles, passages.scores.argmax(axis=1)),
                 oov_rates=passages.oov_rates,
             )
         )

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from crosspart._utils.types import Floats, Indices, Ints64, Mask
-from crosspart.authorship.known import ChunkLabels
+from crosspart.authorship.folds import ChunkLabels
 from crosspart.naive_bayes.events import Geometric
 from crosspart.naive_bayes.model import BayesModel
 from crosspart.naive_bayes.rows import RowMetadata

@@ -8,6 +8,7 @@ import click
 from crosspart import __version__
 from crosspart.cli.attribute import attribute
 from crosspart.cli.cluster import cluster
+from crosspart.cli.compare import compare
 from crosspart.cli.demo import demo
 from crosspart.cli.evaluate import evaluate
 from crosspart.cli.info import info
@@ -37,7 +38,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[attribute, cluster, demo, evaluate, info, themes],
+    commands=[attribute, cluster, compare, demo, evaluate, info, themes],
     context_settings={
         "help_option_names": ["-h", "--help"],
         "show_default": True,

@@ -50,7 +50,7 @@ def evaluate(
 
     chosen = read_method(method, encoding=encoding, threads=threads)
     corpus = read_corpus(known, encoding=encoding, **columns)
-    terminal.note(corpus)
+    terminal.describe(corpus)
     with terminal.progress(None) as update:
         result = evaluation.evaluate(
             corpus,
@@ -62,6 +62,8 @@ def evaluate(
             progress=lambda done, total: update(f"fold {done + 1} of {total}", done),
         )
 
+    for note in result.notes:
+        terminal.note(f"Note: {note}")
     report = terminal.write_results(result, out)
     if as_json:
         terminal.print_json(result.to_dict())

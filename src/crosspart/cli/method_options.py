@@ -1,12 +1,13 @@
 """The options by which `crosspart attribute` and `crosspart evaluate` choose a method."""
 
+from pathlib import Path
 from typing import TypedDict, get_args
 
 import click
 
 from crosspart.authorship.options import FunctionWords, ModelName, Options, Selection, WordListName
 from crosspart.cli import options
-from crosspart.text.spelling import StemmerName
+from crosspart.text.spelling import StemmerName, read_roots
 
 DEFAULTS = Options()
 
@@ -17,6 +18,7 @@ class MethodArguments(TypedDict):
     method: ModelName
     normalize: bool
     stem: StemmerName | None
+    roots: Path | None
     function_words: str
     selection: Selection | None
     n_selected: int
@@ -33,8 +35,9 @@ method_options = options.together(
     click.option(
         "--stem",
         type=click.Choice(get_args(StemmerName)),
-        help="Stem Arabic words (needs the stem extra).",
+        help="Stem Arabic words (needs the stem extra, or for khoja the khoja extra or --roots).",
     ),
+    click.option("--roots", type=options.ANY_PATH, help="For --stem khoja: a file of roots."),
     click.option(
         "--function-words",
         default=DEFAULTS.function_words,
@@ -77,6 +80,7 @@ def read_method(
         chunk_words=chunk_words,
         normalize=arguments["normalize"],
         stem=arguments["stem"],
+        roots=list(read_roots(arguments["roots"])) if arguments["roots"] else None,
         function_words=_read_function_words(arguments["function_words"], encoding),
         selection=arguments["selection"],
         n_selected=arguments["n_selected"],

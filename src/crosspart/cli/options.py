@@ -35,7 +35,9 @@ threads = click.option(
     "--threads", type=click.IntRange(1, 1024), help="Threads to use.  [default: all allowed]"
 )
 encoding = click.option(
-    "--encoding", help="Encoding of all text files, such as cp1252 or cp1256.  [default: utf-8]"
+    "--encoding",
+    help="Encoding of all text files, such as cp1252, or of some files and folders, such as "
+    "'Ann=cp1256,old*.txt=cp1256'.  [default: utf-8]",
 )
 common = together(out, as_json, encoding, seed, threads)
 

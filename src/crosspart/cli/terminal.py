@@ -18,6 +18,7 @@ import click
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from crosspart.io.corpus import Corpus
     from crosspart.report.output import Result
 
 _CONTROL_CHARACTERS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # all but the line feed
@@ -47,6 +48,13 @@ def say(text: object = "") -> None:
 def note(text: object) -> None:
     """Print a remark, apart from the result."""
     click.echo(printable(text), err=True)
+
+
+def describe(corpus: "Corpus", prefix: str = "") -> None:
+    """Say what was read, for a command whose own notes name what was skipped."""
+    from dataclasses import replace
+
+    note(f"{prefix}{replace(corpus, skipped=[])}")
 
 
 def print_json(value: object) -> None:

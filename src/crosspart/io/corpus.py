@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import NamedTuple, Self, TypeAlias
 
 from crosspart._utils.types import PathLike
+from crosspart.io.encodings import check_one_script
 from crosspart.io.files import clean_name, find_name, near_twins, read_text
 from crosspart.io.text_tables import TABLE_SUFFIXES, read_text_rows
 
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst")
 MAX_DEPTH = 100  # of folders; well short of Python's limit on recursion
 _CORPUS_NOTES = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
+_CHAPTER = re.compile(r"[ _.,-]{0,3}(?<![^\W_])(ch|chap|chapter|part|vol|volume)[ _.-]?\d.*", re.I)
 _LISTED_IN_SUMMARY = 20  # groups, and skipped files
 _LISTED_IN_ERROR = 3  # skipped files
 # If at most this share of flat files are not named Author_Work, they are taken for a slip. With
@@ -63,6 +65,8 @@ class Corpus(Mapping[str, list[str]]):
         Each file or line that was left out, with the reason.
     notes : list of str, default=[]
         Choices that were made in reading, such as which column holds the text.
+    has_paths : bool, default=False
+        Whether the documents' names are paths within each source's folder.
 
     Attributes
     ----------
@@ -72,6 +76,9 @@ class Corpus(Mapping[str, list[str]]):
         The source or author of each document.
     names : list of str
         The name of each document.
+    works : list of str
+        The work that each document is part of. That is its name, except that files in one folder
+        within a source's are one work, and so are files named like ``emma_chapter_1``.
 
     Examples
     --------
@@ -88,6 +95,7 @@ class Corpus(Mapping[str, list[str]]):
     documents: list[Document]
     skipped: Skipped = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    has_paths: bool = False
 
     @cached_property
     def _texts_by_source(self) -> dict[str, list[str]]:
@@ -119,6 +127,13 @@ class Corpus(Mapping[str, list[str]]):
     def names(self) -> list[str]:
         """The name of each document."""
         return [document.name for document in self.documents]
+
+    @property
+    def works(self) -> list[str]:
+        """The work that each document is part of."""
+        if not self.has_paths:
+            return self.names
+        return [_CHAPTER.sub("", name.partition("/")[0]) for name in self.names]
 
     def only(self, subsets: Iterable[str]) -> Self:
         """Keep some of the sources or authors.
@@ -209,6 +224,7 @@ def read_corpus(
         The folder or the table.
     encoding : str, default=None
         The encoding of files that have no byte-order mark, such as "cp1256". By default, UTF-8.
+        If the files differ, give rules as `read_text` takes them.
     text_column : str, default=None
         A table's column of texts. By default, one with a usual name, such as "text".
     subset_column : str, default=None
@@ -272,7 +288,17 @@ def _read_table(path: Path, encoding: str | None, columns: dict[str, str | None]
             skipped.append((f"line {line}", "empty"))
         else:
             documents.append(Document(source, name, text))
+    skipped = _sources_without_texts((row[1] for row in rows), documents) + skipped
     return Corpus(documents, skipped, [note])
+
+
+def _sources_without_texts(sources: Iterable[str], documents: list[Document]) -> Skipped:
+    found = {document.subset for document in documents}
+    return [(name, "it has no texts") for name in dict.fromkeys(sources) if name not in found]
+
+
+def _is_source_folder(entry: Path) -> bool:
+    return entry.is_dir() and not _reason_to_skip(entry, is_folder=True)
 
 
 def _read_folder(folder: Path, encoding: str | None) -> Corpus:
@@ -292,7 +318,11 @@ def _read_folder(folder: Path, encoding: str | None) -> Corpus:
             continue
         source, name = _source_and_name(file, by_prefix)
         documents.append(Document(clean_name(source), clean_name(name), text))
-    corpus = Corpus(documents, skipped)
+    if has_subfolders:
+        sources = [entry.name for entry in sorted(folder.iterdir()) if _is_source_folder(entry)]
+        skipped = _sources_without_texts(map(clean_name, sources), documents) + skipped
+    corpus = Corpus(documents, skipped, has_paths=True)
+    check_one_script(corpus.texts, [f"{one.subset}/{one.name}" for one in documents], encoding)
     if twins := near_twins(corpus.subsets):
         later, earlier = twins
         raise ValueError(

@@ -12,6 +12,7 @@ from tokenize import TokenError
 import webencodings
 
 from crosspart._utils.types import PathLike
+from crosspart.io.encodings import encoding_of
 
 # These limits turn a wrong or damaged file into an error before it can exhaust the memory.
 MAX_TEXT_BYTES = 2**31
@@ -34,8 +35,8 @@ DAMAGE = (
 )
 
 _ENCODING_ADVICE = (
-    "save it as UTF-8, or if all files are alike, use --encoding (encoding= in Python), "
-    "such as cp1256"
+    "save it as UTF-8, or use --encoding (encoding= in Python), such as cp1256 for all files or "
+    "'NAME=cp1256' for one file or folder"
 )
 _RTF_OR_PDF = ("{\\rtf", "%PDF-")  # how such a file begins
 # The soft hyphen, marks of text direction, and characters of no width.
@@ -52,7 +53,9 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
     path : str or path-like
         The file, of at most 2 GiB.
     encoding : str, default=None
-        Its encoding, such as "cp1256". By default, UTF-8. A byte-order mark overrides either.
+        Its encoding, such as "cp1256". By default, UTF-8. A byte-order mark overrides either. With
+        rules such as "Jahiz=cp1256,old*.txt=cp720", it is that of the first pattern that matches
+        the file or a folder above it.
 
     Returns
     -------
@@ -77,7 +80,7 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
         raise ValueError(
             f"{path} is over the limit of {MAX_TEXT_BYTES // _GIB} GiB for one text file"
         )
-    fallback = _find_encoding(encoding or "utf-8")
+    fallback = _find_encoding(encoding_of(path, encoding))
     text: str
     try:
         text, _ = webencodings.decode(path.read_bytes(), fallback, errors="strict")

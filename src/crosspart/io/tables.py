@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,10 @@ from crosspart.io.files import MAX_TEXT_BYTES, clean_name, near_twins, read_text
 SEPARATORS = ("\t", ";", ",", "|")
 _NO_SEPARATOR = "\0"
 _PREVIEW_ROWS = 40
+# Where lines end in a line feed, a lone carriage return is part of a cell, and often unquoted.
+_ENDS_IN_LINE_FEED = re.compile(r"[^\r\n]*+\r*+\n")
+_LONE_RETURNS = re.compile(r"(?<!\r)\r++(?!\n)")
+_HIDDEN_RETURN = "\udc0d"  # no decoded text has a lone surrogate
 
 
 @dataclass
@@ -146,6 +151,9 @@ def parse_table(path: Path, text: str, *, spaced: bool = False) -> Table:
     """
     # The limit is process-wide, and far below the length of a book in a cell.
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), MAX_TEXT_BYTES - 1)))
+    n_hidden = 0
+    if "\r" in text and _ENDS_IN_LINE_FEED.match(text):
+        text, n_hidden = _LONE_RETURNS.subn(lambda run: _HIDDEN_RETURN * len(run[0]), text)
     separator = _choose_separator(text, SEPARATORS)
     if separator == _NO_SEPARATOR and (spaced or (text.startswith('"') and '" "' in text[:1000])):
         separator = _choose_separator(text, " ")
@@ -153,6 +161,10 @@ def parse_table(path: Path, text: str, *, spaced: bool = False) -> Table:
         records = list(_records(text, separator, True))
     except ValueError as error:
         raise ValueError(f"{path}, {error}") from None
+    if n_hidden:
+        for _, row in records:
+            row[:] = (cell.replace(_HIDDEN_RETURN, "\r") for cell in row)
+        records = [record for record in records if any(map(str.strip, record[1]))]
     if not records:
         raise ValueError(f"{path} is empty")
     width = Counter(len(row) for _, row in records).most_common(1)[0][0]

@@ -39,6 +39,8 @@ class TextRows(NamedTuple):
 def _choose_columns(path: Path, header: list[str], given: dict[str, str | None]) -> dict[str, int]:
     places: dict[str, int] = {}
     for kind, usual in _USUAL_COLUMNS.items():
+        if kind not in given:
+            continue
         wanted = given[kind]
         taken = {header[place].casefold() for place in places.values()}
         place = find_column(
@@ -77,20 +79,19 @@ def _json_records(path: Path, encoding: str | None) -> dict[int, dict[str, Any]]
 def read_text_rows(path: Path, encoding: str | None, given: dict[str, str | None]) -> TextRows:
     """Read a table of texts.
 
-    `given` has the user's choice of column, or None, for "text", "subset" and "name".
+    `given` has the user's choice of column, or None, for "text", "name" and, unless the texts have
+    none, "subset".
     """
     if path.suffix.lower() in (".jsonl", ".ndjson"):
         records = _json_records(path, encoding)
         header = list(dict.fromkeys(key for record in records.values() for key in record))
         places = _choose_columns(path, header, given)
         table = Table(path, "", list(records), [])
+        strings = [header[place] for kind, place in places.items() if kind != "name"]
         for index, record in enumerate(records.values()):
             values = {header[place]: record.get(header[place]) for place in places.values()}
             for key, value in values.items():
-                if isinstance(value, list | dict) and key in (
-                    header[places["text"]],
-                    header[places["subset"]],
-                ):
+                if isinstance(value, list | dict) and key in strings:
                     raise table.fault(index, f"{key!r} is a {type(value).__name__}, not a string")
             cells = (values[header[place]] for place in places.values())
             table.rows.append(["" if cell is None else str(cell) for cell in cells])
@@ -99,10 +100,11 @@ def read_text_rows(path: Path, encoding: str | None, given: dict[str, str | None
         header = table.pop_header()
         places = _choose_columns(path, header, given)
         table.rows = [[row[place] for place in places.values()] for row in table.rows]
+    labels = table.labels(1, "subset") if "subset" in places else [""] * len(table.rows)
     rows = [
-        (line, label, ("name" in places and clean_name(row[2])) or f"row {number}", row[0])
+        (line, label, ("name" in places and clean_name(row[-1])) or f"row {number}", row[0])
         for number, (line, row, label) in enumerate(
-            zip(table.lines, table.rows, table.labels(1, "subset"), strict=True), 1
+            zip(table.lines, table.rows, labels, strict=True), 1
         )
     ]
     note = "Columns: " + ", ".join(

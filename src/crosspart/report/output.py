@@ -8,10 +8,10 @@ from crosspart.io.writing import Writer, csv_file, replace_files, text_file, to_
 from crosspart.report.pages import Page, render
 
 if TYPE_CHECKING:
-    from crosspart.authorship import Evaluation, Verdict
+    from crosspart.authorship import Comparison, Evaluation, Verdict
     from crosspart.themes import Themes
 
-Result: TypeAlias = "Themes | Verdict | list[Verdict] | Evaluation"
+Result: TypeAlias = "Themes | Verdict | list[Verdict] | Evaluation | Comparison"
 
 
 def _page(result: Result) -> Page:
@@ -23,9 +23,12 @@ def _page(result: Result) -> Page:
 
         return themes_page(result)
 
-    from crosspart.authorship import Evaluation, Verdict
+    from crosspart.authorship import Comparison, Evaluation, Verdict
     from crosspart.report.authorship import evaluation_page, verdicts_page
+    from crosspart.report.comparison import comparison_page
 
+    if isinstance(result, Comparison):
+        return comparison_page(result)
     if isinstance(result, Evaluation):
         return evaluation_page(result)
     if isinstance(result, Verdict):
@@ -33,7 +36,8 @@ def _page(result: Result) -> Page:
     if isinstance(result, list) and result and all(isinstance(one, Verdict) for one in result):
         return verdicts_page(result)
     raise TypeError(
-        f"a report needs themes, verdicts or an evaluation, not {type(result).__name__}"
+        f"a report needs themes, verdicts, an evaluation or a comparison, "
+        f"not {type(result).__name__}"
     )
 
 
@@ -42,8 +46,8 @@ def to_html(result: Result) -> str:
 
     Parameters
     ----------
-    result : Themes, Verdict, list of Verdict, or Evaluation
-        What `find_themes`, `Attributor.attribute` or `evaluate` returned.
+    result : Themes, Verdict, list of Verdict, Evaluation or Comparison
+        What `find_themes`, `Attributor.attribute`, `evaluate` or `compare` returned.
 
     Returns
     -------
@@ -66,8 +70,8 @@ def write_report(result: Result, path: PathLike) -> None:
 
     Parameters
     ----------
-    result : Themes, Verdict, list of Verdict, or Evaluation
-        What `find_themes`, `Attributor.attribute` or `evaluate` returned.
+    result : Themes, Verdict, list of Verdict, Evaluation or Comparison
+        What `find_themes`, `Attributor.attribute`, `evaluate` or `compare` returned.
     path : str or path-like
         An existing file is replaced only when the new one is complete.
 
@@ -86,8 +90,8 @@ def write_files(result: Result, folder: PathLike, *, command: str | None = None)
 
     Parameters
     ----------
-    result : Themes, Verdict, list of Verdict, or Evaluation
-        What `find_themes`, `Attributor.attribute` or `evaluate` returned.
+    result : Themes, Verdict, list of Verdict, Evaluation or Comparison
+        What `find_themes`, `Attributor.attribute`, `evaluate` or `compare` returned.
     folder : str or path-like
         It is made if need be. Earlier files are replaced only once all the new ones are complete.
     command : str or None, default=None

@@ -1,15 +1,20 @@
 """Optional respellings of words: without diacritics, in normal Arabic spelling, or as stems."""
 
+import os
 import re
 import unicodedata
-from collections.abc import Callable
-from functools import cache
-from typing import Literal, TypeAlias, get_args
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from crosspart._utils import checks
 from crosspart._utils.extras import import_extra
 
-StemmerName: TypeAlias = Literal["isri", "snowball"]
+if TYPE_CHECKING:  # the commands read this module to declare their options
+    from crosspart._utils.types import PathLike
+
+StemmerName: TypeAlias = Literal["isri", "snowball", "khoja"]
 
 # Only marks on a Latin letter are dropped: in other scripts, such as Cyrillic, they make letters.
 _MARKS_ON_LATIN = re.compile("(?<=[A-Za-z])[\u0300-\u036f]+")
@@ -21,7 +26,7 @@ _LATIN_BLOCKS = (
 )
 
 _VOWEL = "[\u064b-\u0652\u0670]"  # the short vowels, tanwin, shadda, sukun and the dagger alef
-ARABIC_VOWELS = re.compile(_VOWEL)
+_ROOT = re.compile("[\u0621-\u0652]+")
 _AT_END_OF_WORD = rf"(?!{_VOWEL}*+\w)"
 _FINAL_ALEF_MAQSURA = re.compile("ى" + _AT_END_OF_WORD)
 _FINAL_TEH_MARBUTA = re.compile("ة" + _AT_END_OF_WORD)
@@ -41,6 +46,13 @@ def _plain_latin_letters() -> list[str]:
         for code in block:
             table[code] = _without_marks(table[code])
     return table
+
+
+def latin_foldings() -> dict[str, str]:
+    """Map each Latin letter that has a diacritic to the plain letter."""
+    table = _plain_latin_letters()
+    codes = (code for block in _LATIN_BLOCKS for code in block)
+    return {chr(code): table[code] for code in codes if table[code] != chr(code)}
 
 
 def fold_latin(word: str) -> str:
@@ -97,17 +109,21 @@ def normalize_arabic(text: str) -> str:
     return _FINAL_TEH_MARBUTA.sub("ه", text)
 
 
-def arabic_stemmer(name: StemmerName = "isri") -> Callable[[str], str]:
+def arabic_stemmer(
+    name: StemmerName = "isri", *, roots: "Iterable[str] | PathLike | None" = None
+) -> Callable[[str], str]:
     """Return a function that reduces an Arabic word to its root or stem.
-
-    The stemmers are NLTK's, which crosspart's ``[stem]`` extra installs. They stand in for Khoja's
-    stemmer, which the authorship paper used.
 
     Parameters
     ----------
-    name : {"isri", "snowball"}, default="isri"
-        "isri" looks for the root, usually of three letters. "snowball" is a light stemmer, which
-        removes only prefixes and suffixes.
+    name : {"isri", "snowball", "khoja"}, default="isri"
+        "khoja" is the stemmer of the authorship paper. It finds a root that is in a list, with ء
+        for any hamza, and leaves a particle or a word with no such root as it is. The other two are
+        NLTK's, which crosspart's ``[stem]`` extra installs. "isri" guesses a root without a list.
+        "snowball" is a light stemmer, which removes only prefixes and suffixes.
+    roots : iterable of str, path or None, default=None
+        For "khoja": the roots to accept, or a UTF-8 file that has them between spaces, commas or
+        lines. None takes those of Tashaphyne (GPL), which the ``[khoja]`` extra installs.
 
     Returns
     -------
@@ -117,13 +133,36 @@ def arabic_stemmer(name: StemmerName = "isri") -> Callable[[str], str]:
     Examples
     --------
     >>> from crosspart.text import arabic_stemmer
-    >>> stem = arabic_stemmer("isri")
-    >>> stem("الكتاب")
-    'كتب'
+    >>> stem = arabic_stemmer("khoja", roots=["كتب", "قول"])
+    >>> stem("والمكتبات"), stem("يقال")
+    ('كتب', 'قول')
     """
     checks.one_of("stemmer", name, get_args(StemmerName))
+    if name == "khoja":
+        return _khoja(None if roots is None else read_roots(roots))
+    if roots is not None:
+        raise ValueError(f"only the khoja stemmer takes roots, not {name}")
     if name == "isri":
         return import_extra("nltk.stem.isri", "stem").ISRIStemmer().stem
     # This stemmer keeps flags from one word to the next, so each word gets its own.
     stemmer_class = import_extra("nltk.stem.snowball", "stem").ArabicStemmer
     return lambda word: stemmer_class().stem(word)
+
+
+def read_roots(roots: "Iterable[str] | PathLike") -> tuple[str, ...]:
+    """Take some roots, or read them from a file."""
+    if not isinstance(roots, str | os.PathLike):
+        return tuple(roots)
+    try:
+        return tuple(_ROOT.findall(Path(roots).read_text("utf-8")))
+    except UnicodeDecodeError:
+        raise ValueError(f"{roots} is not UTF-8 text; save the roots as that") from None
+
+
+@lru_cache(maxsize=4)  # its tables take a tenth of a second to build
+def _khoja(roots: tuple[str, ...] | None) -> Callable[[str], str]:
+    from crosspart.text.khoja import khoja_stemmer  # only this stemmer needs NumPy
+
+    if roots is None:
+        return khoja_stemmer(import_extra("tashaphyne.roots_const", "khoja").ROOTS)
+    return khoja_stemmer(roots)

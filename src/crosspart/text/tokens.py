@@ -23,9 +23,6 @@ from crosspart._utils.types import Codes, Indices, Ints64, Mask
 Places: TypeAlias = Ints64  # positions among the tokens, or among the characters of a text
 ID_MASK = int(Flag.ID_MASK)
 
-# Renumbering a whole corpus at once would need several temporary arrays of its size.
-_TOKENS_RENUMBERED_AT_ONCE = 2**18
-
 
 class TokenRanges(NamedTuple):
     """Ranges of tokens, each within one text.
@@ -43,14 +40,6 @@ class TokenRanges(NamedTuple):
     text: Indices
     starts: Places
     ends: Places
-
-
-class CutTexts(NamedTuple):
-    """Texts cut into chunks, with one item in each field for every chunk."""
-
-    chunks: list[str]
-    text: Indices  # the number of the text that it was cut from
-    n_words: Ints64
 
 
 @dataclass(frozen=True)
@@ -245,12 +234,7 @@ class Tokens:
         """
         spellings = [respell(word) or word for word in self.lexicon.strings()]
         lexicon, new_id = _scan.number_strings(spellings)
-        tokens = np.empty_like(self.tokens)
-        for start in range(0, len(tokens), _TOKENS_RENUMBERED_AT_ONCE):
-            part = slice(start, start + _TOKENS_RENUMBERED_AT_ONCE)
-            old = self.tokens[part]
-            tokens[part] = new_id[old & ID_MASK] | (old & ~ID_MASK)
-        return replace(self, tokens=tokens, lexicon=lexicon)
+        return replace(self, tokens=_scan.renumber_tokens(self.tokens, new_id), lexicon=lexicon)
 
     def chunks(self, size: int) -> TokenRanges:
         """Cut each text into chunks of equal length.
@@ -431,21 +415,6 @@ def replace_words(texts: Iterable[str], respell: Callable[[str], str]) -> list[s
     return _scan.replace_words(as_texts(texts), respell, thread_count())
 
 
-def cut_texts(texts: Sequence[str], chunk_words: int) -> CutTexts:
-    """Do the work of `split_chunks`, and also count the words of each chunk."""
-    scanned = _scan.scan(
-        texts,
-        lowercase=True,
-        marks=False,
-        want_places=True,
-        ordered=False,
-        n_threads=thread_count(),
-    )
-    tokens = Tokens(*scanned)
-    text, starts, ends = tokens.chunks(checks.whole("chunk_words", chunk_words, 1))
-    return CutTexts(tokens.stretches(texts, text, starts, ends), text, ends - starts)
-
-
 def split_chunks(texts: Iterable[str], chunk_words: int = 2000) -> tuple[list[str], Indices]:
     """Cut each text into chunks of equal length.
 
@@ -475,5 +444,15 @@ def split_chunks(texts: Iterable[str], chunk_words: int = 2000) -> tuple[list[st
     >>> text.tolist()
     [0, 0, 1]
     """
-    cut = cut_texts(as_texts(texts), chunk_words)
-    return cut.chunks, cut.text
+    texts = as_texts(texts)
+    scanned = _scan.scan(
+        texts,
+        lowercase=True,
+        marks=False,
+        want_places=True,
+        ordered=False,
+        n_threads=thread_count(),
+    )
+    tokens = Tokens(*scanned)
+    text, starts, ends = tokens.chunks(checks.whole("chunk_words", chunk_words, 1))
+    return tokens.stretches(texts, text, starts, ends), text

@@ -108,6 +108,20 @@ cdef class Lexicon:
             length_view[id] = <int32_t>count_characters(data, n_bytes)
         return lengths
 
+    def are_numbers(self):
+        """Mark the strings that are nothing but the digits 0 to 9."""
+        marks = np.empty(self.table.size, np.uint8)
+        cdef uint8_t[::1] mark_view = marks
+        cdef int64_t id, n_bytes, n_digits
+        cdef const uint8_t* data
+        for id in range(self.table.size):
+            data = string_of(&self.table, id, &n_bytes)
+            n_digits = 0
+            while n_digits < n_bytes and ord("0") <= data[n_digits] <= ord("9"):
+                n_digits += 1
+            mark_view[id] = n_digits == n_bytes
+        return marks.view(bool)
+
     def in_order(self):
         """Return a lexicon in code-point order, and the new id of each old id."""
         order = sorted_ids(&self.table)

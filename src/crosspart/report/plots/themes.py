@@ -1,10 +1,10 @@
-"""Matplotlib pictures of themes. They need the `plot` extra."""
+"""Pictures of themes."""
 
 from typing import TYPE_CHECKING
 
-from crosspart._utils.extras import import_extra
 from crosspart.cluster.sharing import rates
 from crosspart.report.hierarchy import lay_out_hierarchy
+from crosspart.report.plots.axes import given_or_new
 from crosspart.themes import Themes
 
 if TYPE_CHECKING:
@@ -12,17 +12,7 @@ if TYPE_CHECKING:
 
     from crosspart.cluster.clusterer import Clusterer
 
-__all__ = ["plot_hierarchy", "plot_sharing", "plot_stability"]
-
-_FIGURE_INCHES = (9, 5)
 _WIDEST_LINK_POINTS = 8
-
-
-def _axes(ax: "Axes | None") -> "Axes":
-    if ax is None:
-        pyplot = import_extra("matplotlib.pyplot", "plot")
-        _, ax = pyplot.subplots(figsize=_FIGURE_INCHES, layout="constrained")
-    return ax
 
 
 def plot_sharing(result: "Themes | Clusterer", ax: "Axes | None" = None) -> "Axes":
@@ -47,7 +37,7 @@ def plot_sharing(result: "Themes | Clusterer", ax: "Axes | None" = None) -> "Axe
     >>> from crosspart.report.plots import plot_sharing
     >>> plot_sharing(find_themes(make_corpus(random_state=0), 3)).figure.savefig("sharing.png")
     """
-    ax = _axes(ax)
+    ax = given_or_new(ax)
     if isinstance(result, Themes):
         table, subsets = result.clustering.subset_table, result.subsets
         titles = [", ".join(theme.features[:3]) for theme in result]
@@ -85,7 +75,7 @@ def plot_hierarchy(themes: Themes, ax: "Axes | None" = None) -> "Axes":
     >>> from crosspart.report.plots import plot_hierarchy
     >>> plot_hierarchy(find_themes(make_corpus(random_state=0), 3)).figure.savefig("tree.png")
     """
-    ax = _axes(ax)
+    ax = given_or_new(ax)
     nodes, links = lay_out_hierarchy(themes)
     for parent, child, share in links:
         xs, levels = [parent.x, child.x], [parent.level, child.level]
@@ -127,7 +117,7 @@ def plot_stability(themes: Themes, ax: "Axes | None" = None) -> "Axes":
     """
     if themes.stability is None:
         raise ValueError("these themes have no stability to show: their number was given")
-    ax = _axes(ax)
+    ax = given_or_new(ax)
     sizes = list(themes.stability)
     marked = dict.fromkeys(themes.settings.get("stable_levels", ()), "C2") | {len(themes): "C1"}
     colours = [marked.get(size, "C0") for size in sizes]
