@@ -19,6 +19,7 @@ SECTIONS = [
     "text",
     "bayes",
     "attribution",
+    "disputes",
     "batches",
     "functions",
     "commands",

@@ -56,6 +56,7 @@ include "_native/features/analogues.pxi"
 include "_native/features/affixes.pxi"
 include "_native/features/style.pxi"
 include "_native/features/profiles.pxi"
+include "_native/features/evidence.pxi"
 include "_native/features/shingles.pxi"
 include "_native/text/roots.pxi"
 

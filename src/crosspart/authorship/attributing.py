@@ -1,7 +1,7 @@
 """The verdict on each disputed text: its outcome, its evidence, and who wrote which part."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +14,7 @@ from crosspart.authorship.options import reported_settings
 from crosspart.authorship.passages import Passages
 from crosspart.authorship.placing import Placer
 from crosspart.authorship.scoring import Contest
-from crosspart.authorship.segments import find_segments
+from crosspart.authorship.segments import find_segments, may_change_hands
 from crosspart.authorship.verdicts import (
     ALREADY_KNOWN,
     ATTRIBUTED,
@@ -76,36 +76,55 @@ class _Batch:
             self.scored.passages.n_words
         )
 
-    def verdicts(self, settings: Fields) -> Iterator[Verdict]:
-        notes = list(self.model.notes)
-        for text, name in enumerate(self.names):
-            verdict = Verdict(
-                name=name,
-                author=None,
-                outcome=self.judgements.outcome(text),
-                n_words=self.placer.n_words[text],
-                candidates=self._candidates(text),
-                repeats=self.placer.repeats[text],
-                notes=self.placer.notes(text),
-                known_notes=notes,
-                text=self.scored.read.plain[text].text,
-                settings=settings,
+    def verdicts(self, settings: Fields) -> list[Verdict]:
+        known_notes = list(self.model.notes)
+        verdicts = [
+            self._bare_verdict(text, known_notes, settings) for text in range(len(self.names))
+        ]
+        judged = [
+            text
+            for text, verdict in enumerate(verdicts)
+            if verdict.outcome not in (ALREADY_KNOWN, TOO_LITTLE_TEXT) and not verdict.foreign
+        ]
+        if self.model.n_authors == 1:  # there is nobody to compare with
+            return verdicts
+        contests = [self._contest(text) for text in judged]
+        explained = self.model.scorer.explain(self.scored.features, contests)
+        spell = cache(self.model.reader.as_written) if self.model.reader else str
+        for text, contest, contributions in zip(judged, contests, explained, strict=True):
+            verdict, rival = verdicts[text], contest.second_author
+            verdict.rival = self.authors[rival] if rival < len(self.authors) else BACKGROUND
+            verdict.words_for, verdict.words_against = strongest_evidence(
+                contributions, self.inverse_temperatures[text], spell
             )
-            if self.scored.read.is_known[text]:
-                verdict.outcome = ALREADY_KNOWN
-            elif self.placer.n_new_words[text] < self.model.options.min_words:
-                verdict.outcome = TOO_LITTLE_TEXT
-            elif self.scored.out_of_vocabulary[text]:
-                verdict.outcome, verdict.foreign = NONE_OF_THESE, True
-            elif self.model.n_authors > 1:
-                self._explain(verdict, text)
-                verdict.rolling = self._rolling(text)
-                verdict.segments = self._segments(text)
-                if verdict.segments:
-                    verdict.outcome = MIXED
-            if verdict.outcome == ATTRIBUTED:
-                verdict.author = verdict.candidates[0].author
-            yield verdict
+            verdict.rolling, verdict.segments = self._rolling(text), self._segments(text)
+            if verdict.segments:
+                verdict.outcome, verdict.author = MIXED, None
+        return verdicts
+
+    def _bare_verdict(self, text: int, known_notes: list[str], settings: Fields) -> Verdict:
+        """Judge a text as a whole, without giving reasons."""
+        outcome, is_foreign = self.judgements.outcome(text), False
+        if self.scored.read.is_known[text]:
+            outcome = ALREADY_KNOWN
+        elif self.placer.n_new_words[text] < self.model.options.min_words:
+            outcome = TOO_LITTLE_TEXT
+        elif self.scored.out_of_vocabulary[text]:
+            outcome, is_foreign = NONE_OF_THESE, True
+        candidates = self._candidates(text)
+        return Verdict(
+            name=self.names[text],
+            author=candidates[0].author if outcome == ATTRIBUTED else None,
+            outcome=outcome,
+            n_words=self.placer.n_words[text],
+            candidates=candidates,
+            foreign=is_foreign,
+            repeats=self.placer.repeats[text],
+            notes=self.placer.notes(text),
+            known_notes=known_notes,
+            text=self.scored.read.plain[text].text,
+            settings=settings,
+        )
 
     def _candidates(self, text: int) -> list[Candidate]:
         probabilities = self.judgements.probabilities[text, : len(self.authors)]
@@ -116,24 +135,18 @@ class _Batch:
         authors = [self.authors[author] for author in ranking.tolist()]
         return list(map(Candidate, authors, probabilities[ranking].tolist()))
 
-    def _explain(self, verdict: Verdict, text: int) -> None:
-        """Add the words that speak for the best candidate, and for their nearest rival."""
+    def _contest(self, text: int) -> Contest:
+        """Set a text's best candidate against their nearest rival."""
         best = int(self.judgements.best[text])
         ranking = np.argsort(-self.judgements.probabilities[text], kind="stable")
         rival = int(ranking[1] if ranking[0] == best else ranking[0])
         rows = self.scored.chunk_rows[text]
-        contest = Contest(
+        return Contest(
             rows=rows,
             chunk_shares=self.chunks.n_words[rows] / max(self.scored.passages.n_words[text], 1),
             first_author=best,
             second_author=rival,
             component_scales=self.model.component_scales,
-        )
-        verdict.rival = self.authors[rival] if rival < len(self.authors) else BACKGROUND
-        verdict.words_for, verdict.words_against = strongest_evidence(
-            self.model.scorer.explain(self.scored.features, contest),
-            self.inverse_temperatures[text],
-            self.model.reader.as_written if self.model.reader else str,
         )
 
     @cached_property
@@ -169,8 +182,14 @@ class _Batch:
         n_words = self.chunks.n_words.astype(np.float64)
         return self.chunks.scores * self.model.calibration.inverse_temperature(n_words)[:, None]
 
+    @cached_property
+    def _may_be_mixed(self) -> list[bool]:
+        first_chunks = np.array([rows.start for rows in self.scored.chunk_rows])
+        return may_change_hands(self._chunk_log_odds, first_chunks)
+
     def _segments(self, text: int) -> list[Stretch]:
-        if self.model.bar is None:  # without one, any part would be given to some candidate
+        # Without a bar, any part would be given to some candidate.
+        if self.model.bar is None or not self._may_be_mixed[text]:
             return []
         rows = self.scored.chunk_rows[text]
         found = find_segments(self.model.judge, self.chunks.take(rows), self._chunk_log_odds[rows])

@@ -23,7 +23,7 @@ TINY = 1e-12  # keeps a divisor above zero
 # and runs from nearly uniform probabilities to nearly certain ones in steps of about a quarter.
 INVERSE_TEMPERATURE_GRID = np.geomspace(0.03, 60, 34)
 MAX_SEARCHED_SCORES = 200_000  # passages x authors; bounds the time of the search
-LOWEST_EXPONENT = -700  # exp underflows a little below this
+LOWEST_EXPONENT = -80  # float32's exp underflows a little below this
 # A log loss within this multiple of the uniform share counts as no worse than the least, so the
 # fewer works were tested, the milder the choice. Empirical.
 LOSS_TOLERANCE = 1 / 8
@@ -217,10 +217,10 @@ def _true_author_softmax(scores: Floats, author: Indices, inverse_temperatures: 
     A general softmax would find the maxima again each time, and divide for every author.
     """
     # Authors x passages, so that the sums run along long rows.
-    gaps = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T)
+    gaps = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T, np.float32)
     passages = np.arange(len(scores))
     rows = []
-    for inverse_temperature in inverse_temperatures:
+    for inverse_temperature in inverse_temperatures.tolist():
         odds = np.exp(np.maximum(inverse_temperature * gaps, LOWEST_EXPONENT))
         rows.append(odds[author, passages] / odds.sum(axis=0))
-    return np.array(rows)
+    return np.array(rows, np.float64)

@@ -93,6 +93,8 @@ def compare(
     n_words = clean.scanned.uncut().n_words
     is_measured = (n_words >= min_words) & (clean.original == NO_TEXT)
     stand_in = np.where(clean.original == NO_TEXT, np.arange(n_texts), clean.original)
+    while (stand_in[stand_in] != stand_in).any():  # a copy of a copy
+        stand_in = stand_in[stand_in]
     shown = np.flatnonzero(is_measured[stand_in])
     if np.count_nonzero(is_measured) < MIN_TEXTS:
         raise ValueError(

@@ -22,9 +22,6 @@ LEAST_RATE = 1 / 1000  # anything rarer can decide nothing
 # The highest rate must be this many times the lowest. "Upon", the most telling word of the
 # Federalist papers, is 30 times as common in Hamilton as in Jay, and must stay.
 LEAST_RATIO = 50
-# Authors differ far less in the few commonest words, so from this rate a lower ratio is enough.
-VERY_HIGH_RATE = 1 / 50
-LEAST_RATIO_IF_VERY_HIGH = 8
 PRIOR_USES = 0.3  # are added for the lowest rate, so that absence from a short text proves nothing
 # A word, unlike a mark, may be the subject. That comes and goes, so a word must be on most pages.
 PAGE_TOKENS = 700
@@ -60,8 +57,7 @@ class Conventions:
 
         rates = counts[:, ids].toarray() / n_tokens
         highest, lowest = rates.max(axis=0), (rates + PRIOR_USES / n_tokens).min(axis=0)
-        ratios = np.where(highest < VERY_HIGH_RATE, LEAST_RATIO, LEAST_RATIO_IF_VERY_HIGH)
-        uneven = np.flatnonzero(highest >= ratios * lowest)
+        uneven = np.flatnonzero(highest >= LEAST_RATIO * lowest)
         uneven = uneven[np.argsort(-highest[uneven], kind="stable")]
         ids, rates = ids[uneven], rates[:, uneven]
 

@@ -1,5 +1,6 @@
 """The default method: geometric naive Bayes over words, and a discriminant over style markers."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
@@ -7,12 +8,12 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from crosspart import _scan
 from crosspart._utils.matrix import sum_rows
-from crosspart._utils.types import Codes, Fields, Floats, Indices, Ints64, Mask
+from crosspart._utils.types import Codes, Fields, Floats, Indices, Mask
 from crosspart.authorship.discriminant import Discriminant, fit_discriminant
 from crosspart.authorship.folds import ChunkLabels
-from crosspart.authorship.grouping import place_in_group
-from crosspart.authorship.markers import MarkerIndex, StyleFeatures
+from crosspart.authorship.markers import StyleFeatures
 from crosspart.authorship.profiles import ProfileMoments
 from crosspart.authorship.scoring import Contest, Contributions
 from crosspart.authorship.word_model import WordModel, fit_word_model
@@ -85,20 +86,29 @@ class DefaultScorer:
         components[is_empty] = 0
         return components
 
-    def explain(self, style: StyleFeatures, contest: Contest, /) -> Contributions:
-        """Give a value to each distinct word of the text, and then to each pair marker."""
-        chunks, rows = style.chunks, contest.rows
-        # Only the words that the text has are looked at, since the vocabulary may be far larger.
-        text_counts = chunks.tokens.count(
-            chunks.starts[rows][:1], chunks.ends[rows][-1:], n_threads=1
-        )
-        word_ids = text_counts.indices
+    def explain(
+        self, style: StyleFeatures, contests: Sequence[Contest], /
+    ) -> Iterator[Contributions]:
+        """Give a value to each distinct word of each text, and then to each pair marker."""
+        scratch = np.full(len(style.chunks.tokens.lexicon), -1, np.int32)
+        return (self._explain_text(style, contest, scratch) for contest in contests)
 
+    def _explain_text(
+        self, style: StyleFeatures, contest: Contest, scratch: Codes
+    ) -> Contributions:
+        chunks, index, rows = style.chunks, style.marker_index, contest.rows
+        # Only the words that the text has are looked at, since the vocabulary may be far larger.
+        chunk_weights = contest.chunk_shares / _n_distinct_words(style.presence, rows)
+        word_ids, word_counts, presence = _scan.weigh_words(
+            chunks.tokens.tokens, chunks.starts[rows], chunks.ends[rows], chunk_weights, scratch
+        )
         text_profile = sum_rows(style.profile, rows, contest.chunk_shares)
         by_marker = self._marker_contributions(text_profile, contest)
-        by_word = self._word_contributions(style, word_ids, contest)
-        by_word += _share_among_words(by_marker, style.marker_index, word_ids, text_counts.data)
-        pairs = style.marker_index.markers.pairs
+        by_word = self._word_contributions(index.vocabulary_column[word_ids], presence, contest)
+        by_word += _scan.share_among_words(
+            by_marker, index.bounds, index.word_markers, word_ids, word_counts
+        )
+        pairs = index.markers.pairs
         by_pair = by_marker[pairs.markers] * (text_profile[pairs.markers] > 0)  # 0 if absent
 
         def names(places: Indices) -> list[str]:
@@ -110,19 +120,13 @@ class DefaultScorer:
 
         return Contributions(np.append(by_word, by_pair), names)
 
-    def _word_contributions(
-        self, style: StyleFeatures, word_ids: Codes, contest: Contest
-    ) -> Floats:
+    def _word_contributions(self, columns: Codes, presence: Floats, contest: Contest) -> Floats:
         """Return what each of the text's words adds through the word component."""
-        rows = contest.rows
-        chunk_weights = contest.chunk_shares / _n_distinct_words(style.presence, rows)
-        mean_presence = sum_rows(style.presence, rows, chunk_weights)
-
-        columns = style.marker_index.vocabulary_column[word_ids]
-        presence = np.where(columns >= 0, mean_presence[columns], 0)
         weights = self.words.weights
-        lead = weights[contest.first_author, columns] - weights[contest.second_author, columns]
-        return contest.component_scales[WORD_COMPONENT] * (presence * lead)
+        lead = weights[contest.first_author].take(columns) - weights[contest.second_author].take(
+            columns
+        )
+        return contest.component_scales[WORD_COMPONENT] * (presence * lead) * (columns >= 0)
 
     def _marker_contributions(self, text_profile: Floats, contest: Contest) -> Floats:
         """Return what each marker adds by being more or less used than at the centre."""
@@ -159,17 +163,3 @@ def _n_distinct_words(presence: sparse.csr_array, rows: slice = slice(None)) -> 
     """Return how many words of the vocabulary each chunk has, or 1 for none, as a divisor."""
     starts, ends = presence.indptr[:-1], presence.indptr[1:]
     return np.maximum(ends[rows] - starts[rows], 1)
-
-
-def _share_among_words(
-    by_marker: Floats, index: MarkerIndex, word_ids: Codes, word_counts: Ints64
-) -> Floats:
-    """Share each marker's value among the words of a text that have it, by their counts."""
-    # An entry for each pair of a word and one of its markers.
-    starts = index.bounds[word_ids]
-    word = np.repeat(np.arange(len(word_ids)), index.bounds[word_ids + 1] - starts)
-    marker = index.word_markers[starts[word] + place_in_group(word)]
-
-    counts = word_counts[word]
-    shares = counts / np.bincount(marker, counts)[marker]
-    return np.bincount(word, by_marker[marker] * shares, len(word_ids)).astype(np.float64)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from crosspart._utils.types import Indices
+from crosspart import _scan
 from crosspart.authorship.scoring import Contributions
 from crosspart.authorship.verdicts import Evidence
 
@@ -15,14 +15,10 @@ def strongest_evidence(
     contributions: Contributions, inverse_temperature: float, spell: Callable[[str], str]
 ) -> tuple[list[Evidence], list[Evidence]]:
     """Return the words that most favour the first author, and those that most favour the second."""
-    log_odds = contributions.values * inverse_temperature
-    ascending = np.argsort(contributions.values)
-    highest = ascending[::-1][:N_WORDS_SHOWN]
-    lowest = ascending[:N_WORDS_SHOWN]
-
-    def as_evidence(places: Indices) -> list[Evidence]:
-        return list(
-            map(Evidence, map(spell, contributions.names(places)), log_odds[places].tolist())
-        )
-
-    return as_evidence(highest[log_odds[highest] > 0]), as_evidence(lowest[log_odds[lowest] < 0])
+    highest, lowest = (
+        _scan.highest_places(contributions.values, sign, N_WORDS_SHOWN) for sign in (1, -1)
+    )
+    places = np.concatenate([highest, lowest])
+    log_odds = (contributions.values[places] * inverse_temperature).tolist()
+    evidence = list(map(Evidence, map(spell, contributions.names(places)), log_odds))
+    return evidence[: len(highest)], evidence[len(highest) :]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crosspart._utils.types import Floats, Indices
+from crosspart._utils.types import Floats, Indices, Mask
 from crosspart.authorship.calibration import TINY, HeldOutScores
 
 # A pair of authors gets half of its shift when the one with fewer held-out groups has this many.
@@ -11,6 +11,9 @@ HALF_TRUST_GROUPS = 5
 # A pair's separation counts as at least this share of the mean margin, so that two authors who
 # cannot be told apart do not get all the weight. Empirical.
 MIN_SEPARATION_SHARE = 0.1
+# An author with one work cannot be held out, and their new works score lower than other authors'
+# do, by about this share. Empirical.
+ONE_WORK_LOSS = 0.15
 RIDGE = 1e-6  # only differences are fitted, so the system would be singular without it
 
 
@@ -33,6 +36,12 @@ def fit_intercepts(held_out: HeldOutScores) -> Floats:
     intercepts = np.zeros(held_out.scores.shape[1])
     intercepts[tested] = _fit_differences(shifts, weights)
     return intercepts - intercepts.mean()
+
+
+def one_work_intercepts(held_out: HeldOutScores, has_one_work: Mask) -> Floats:
+    """Return what to add to each author's score to make up for being known from only one work."""
+    own_score = held_out.scores[np.arange(len(held_out.author)), held_out.author].mean()
+    return np.asarray(ONE_WORK_LOSS * max(own_score, 0) * (has_one_work - has_one_work.mean()))
 
 
 def _mean_margins(held_out: HeldOutScores, tested: Indices) -> Floats:

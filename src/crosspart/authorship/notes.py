@@ -9,6 +9,7 @@ from crosspart._utils.types import Array, Floats
 MOST_NAMES = 100  # in one note; enough to name every file of an ordinary corpus
 FEW_AUTHOR_WORDS = 1000  # an author with fewer is named
 MAX_AUTHORS_NOTED = 10
+LEFT_TO_RIGHT = "\u200e"  # keeps a list of Arabic words in order, within an English sentence
 
 
 def listed(names: Sequence[str], most: int = MOST_NAMES) -> str:
@@ -27,7 +28,7 @@ def skipped_notes(skipped: Iterable[tuple[str, str]], prefix: str = "") -> list[
 
 def ignored_notes(ignored: Sequence[str]) -> list[str]:
     """Name the marks and words that are taken for an edition's, if there are any."""
-    quoted = listed([f"“{word}”" for word in ignored])
+    quoted = listed([f"“{word}”" + LEFT_TO_RIGHT * (not word.isascii()) for word in ignored])
     note = f"left out, being common in some texts and all but absent from others: {quoted}"
     return [note] if ignored else []
 

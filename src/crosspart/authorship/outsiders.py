@@ -20,12 +20,13 @@ BASE_BAR = 1.45
 PER_LOG_CANDIDATES = 1.1  # the best of more is higher by chance
 BACKGROUND_SHARE = 0.25  # of a candidate; an outsider who is nearest to one of them is not named
 PER_LOG_SHORTNESS = 0.25  # a shorter text's scores are noisier
+AMPLE_WORDS = 2000  # no text so long counts as short
 PER_LOG_DISTANCE = 1.6  # an outsider is further from the best candidate than their own works are
 USUAL_DISTANCE = 0.3  # of the longest passages, when whole works are held out
 # Known works can be very alike because they share a subject. That earns credit only down to here.
 LEAST_CREDITED_DISTANCE = 0.2
-# Any new work is far from an author who is known from one alone, so some of that is forgiven.
-ONE_WORK_ALLOWANCE = 0.7
+# Parts of one work are far more alike than two works, so a new work then scores only this share.
+ONE_WORK_SHARE = 0.55
 # An author with many works sets a second bar, since all their own passages are known to pass it.
 # It is half as high with this many works.
 WELL_KNOWN_BAR = 1.5
@@ -68,13 +69,10 @@ class OutsiderBar:
 
         n_contenders = n_candidates + BACKGROUND_SHARE * (n_authors - n_candidates)
         looseness = max(self.distances[-1], LEAST_CREDITED_DISTANCE) / USUAL_DISTANCE
-        bars = (
-            BASE_BAR
-            + PER_LOG_CANDIDATES * np.log(max(n_contenders / 2, 1))
-            + PER_LOG_SHORTNESS * np.maximum(tested[-1] - log_length, 0)
-            + PER_LOG_DISTANCE * np.log(looseness)
-            - ONE_WORK_ALLOWANCE * (not self.n_works.any())
-        )
+        bars = BASE_BAR + PER_LOG_CANDIDATES * np.log(max(n_contenders / 2, 1))
+        bars *= 1 if self.n_works.any() else ONE_WORK_SHARE
+        bars += PER_LOG_DISTANCE * np.log(looseness)
+        bars += PER_LOG_SHORTNESS * np.maximum(min(tested[-1], np.log(AMPLE_WORDS)) - log_length, 0)
         n_works = self.n_works[scores.argmax(axis=1)]
         second_bars = WELL_KNOWN_BAR * n_works / (n_works + HALF_KNOWN_WORKS)
         return np.asarray(merits >= np.maximum(bars, second_bars))

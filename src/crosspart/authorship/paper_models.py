@@ -1,5 +1,6 @@
 """The four naive Bayes models of Altheneyan and Menai (2014)."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -101,8 +102,13 @@ class PaperScorer:
         centred = scores - scores.mean(axis=1, keepdims=True)
         return centred[:, None]
 
-    def explain(self, measurements: Measurements, contest: Contest, /) -> Contributions:
-        """Give a value to each feature."""
+    def explain(
+        self, measurements: Measurements, contests: Sequence[Contest], /
+    ) -> Iterator[Contributions]:
+        """Give a value to each feature of each text."""
+        return (self._explain_text(measurements, contest) for contest in contests)
+
+    def _explain_text(self, measurements: Measurements, contest: Contest) -> Contributions:
         features = measurements.take(contest.rows).assemble(self.selected_words)
         by_chunk = [self.classifier.contributions(row[None]) for row in features]
         by_author = np.tensordot(contest.chunk_shares, by_chunk, 1)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from crosspart._scan import Flag
+from crosspart._scan import Flag, find_flagged
 from crosspart._utils.types import Indices, Ints64, Label
 from crosspart.authorship.chunks import Chunks
 from crosspart.authorship.notes import listed
@@ -23,7 +23,7 @@ class Placer:
     ) -> None:
         self._read = read
         tokens = read.whole.tokens
-        self._marks = np.flatnonzero(tokens.flagged(Flag.MARK))
+        self._marks = find_flagged(tokens.tokens, Flag.MARK)
         self._first_words = self._words_before(tokens.bounds)
         self.n_words: list[int] = np.diff(self._first_words).tolist()
 

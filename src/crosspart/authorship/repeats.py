@@ -132,16 +132,19 @@ class _Occurrences:
         sizes = np.diff(self._starts, append=len(self._order))
         self.group = np.empty_like(self._order)
         self.group[self._order] = np.repeat(np.arange(len(sizes)), sizes)
-        self._is_recurring = (sizes > 1)[self.group]
+        self._recurring = self._order[np.repeat(sizes > 1, sizes)]  # few do
 
     def first_text(self, rank: Indices) -> Indices:
         """Return, for each shingle, the text of the least rank that has it."""
-        least = np.minimum.reduceat(rank[self.shingles.text[self._order]], self._starts)
-        return np.argsort(rank)[least][self.group]
+        first_text, chosen = self.shingles.text.copy(), self._recurring
+        least = np.full(len(self.distinct), len(rank))
+        np.minimum.at(least, self.group[chosen], rank[first_text[chosen]])
+        first_text[chosen] = np.argsort(rank)[least[self.group[chosen]]]
+        return first_text
 
     def n_texts(self, is_counted: Mask) -> Indices:
         """Return, for each shingle that recurs, how many of the counted texts have it."""
-        chosen = np.flatnonzero(self._is_recurring & is_counted[self.shingles.text])
+        chosen = self._recurring[is_counted[self.shingles.text[self._recurring]]]
         pairs = np.unique(self.group[chosen] * len(is_counted) + self.shingles.text[chosen])
         return np.bincount(pairs // len(is_counted), minlength=len(self._starts))[self.group]
 

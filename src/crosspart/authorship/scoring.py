@@ -4,7 +4,7 @@ A scorer gives each chunk one or more *components*, each a score for every autho
 adding them, and turning the sum into probabilities, is the same for all scorers.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from crosspart._utils.types import Fields, Floats, Indices, Mask
@@ -40,8 +40,10 @@ class Scorer(Protocol[Features]):
     def score(self, features: Features, /) -> Floats:
         """Return chunks x components x authors. Each component is centred over the authors."""
 
-    def explain(self, features: Features, contest: Contest, /) -> Contributions:
-        """Split the difference between two authors' scores for one text."""
+    def explain(
+        self, features: Features, contests: Sequence[Contest], /
+    ) -> Iterator[Contributions]:
+        """Split the difference between two authors' scores, for each of some texts."""
 
     def to_fields(self) -> Fields:
         """Return what is saved."""

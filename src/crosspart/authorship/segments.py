@@ -24,15 +24,19 @@ class Segments(NamedTuple):
     judgements: Judgements
 
 
+def may_change_hands(log_odds: Floats, first_chunks: Indices) -> list[bool]:
+    """Tell for each of some texts whether its chunks could gain enough to pay for a change."""
+    best_of_each = np.add.reduceat(log_odds.max(axis=1), first_chunks)
+    best_of_one = np.add.reduceat(log_odds, first_chunks).max(axis=1)
+    return list(best_of_each - best_of_one > CHANGE_COST)
+
+
 def find_segments(judge: Judge, chunks: ScoredChunks, log_odds: Floats) -> Segments | None:
     """Divide one text's chunks among authors, or return None if it may be by one hand.
 
     `log_odds` are the chunks' calibrated scores. The text is mixed if a good part of it can be
     attributed, and another good part is not by that author.
     """
-    most_gained = log_odds.max(axis=1).sum() - log_odds.sum(axis=0).max()
-    if most_gained <= CHANGE_COST:
-        return None
     hand = best_path(log_odds, CHANGE_COST)
     segment = np.cumsum(np.diff(hand, prepend=hand[0]) != 0)
     if not segment[-1]:

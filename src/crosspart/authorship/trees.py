@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from crosspart._utils.types import Floats, Floats32
 
 N_RESAMPLINGS = 100  # so that a support is a whole percentage
-# The markers are dealt into this many hands, and a resampling takes half of them. Each hand's
-# products are worked out once.
+# The markers are dealt into this many hands, and each hand's products are worked out once.
 N_HANDS = 16
+# Half would equal a bootstrap if the markers were independent. But a word's affixes repeat it, and
+# half then finds firm branches in noise.
+HANDS_DRAWN = 4
 
 
 def cosine_distances(products: Floats32) -> Floats:
@@ -37,7 +39,7 @@ def measure_support(tree: Floats, vectors: Floats32, random: np.random.Generator
     branches = _branch_tags(tree, tags)
     n_found = np.zeros(len(tree))
     for _ in range(N_RESAMPLINGS):
-        first, *others = random.permutation(N_HANDS)[: N_HANDS // 2]
+        first, *others = random.permutation(N_HANDS)[:HANDS_DRAWN]
         total = sum((products[hand] for hand in others), products[first])
         n_found += np.isin(branches, _branch_tags(grow_tree(cosine_distances(total)), tags))
     return n_found / N_RESAMPLINGS

@@ -10,7 +10,7 @@ from crosspart._utils.types import Floats, Floats32, Indices, Ints64, Mask
 from crosspart.authorship.calibration import TINY, Calibration, HeldOutScores
 from crosspart.authorship.folds import NEVER_HELD_OUT, ChunkLabels, Folds
 from crosspart.authorship.grouping import equal_runs, group_starts, thinning_step
-from crosspart.authorship.intercepts import fit_intercepts
+from crosspart.authorship.intercepts import fit_intercepts, one_work_intercepts
 from crosspart.authorship.markers import StyleFeatures
 from crosspart.authorship.outsiders import OutsiderBar
 from crosspart.authorship.passages import LONG_PASSAGE_CHUNKS, Passages, ScoredChunks
@@ -68,7 +68,9 @@ def validate(
     deviations = np.concatenate([chunks.components for chunks in whole]).std(axis=(0, 2))
     scales = 1 / np.maximum(deviations, TINY)
     no_intercepts = np.zeros(labels.n_authors)
-    intercepts = fit_intercepts(_as_passages(whole, labels, scales, no_intercepts))
+    unlevelled = _as_passages(whole, labels, scales, no_intercepts)
+    intercepts = fit_intercepts(unlevelled)
+    one_work = one_work_intercepts(unlevelled, np.bincount(labels.group_author) == 1)
     by_length = [
         _as_passages(shortened, labels, scales, intercepts),
         _as_passages(whole, labels, scales, intercepts),
@@ -76,7 +78,10 @@ def validate(
     ]
     calibration = Calibration.learn(by_length, folds.whole_works)
     return Validated(
-        scales, intercepts, calibration, OutsiderBar.learn(by_length, folds.whole_works)
+        scales,
+        intercepts + one_work * folds.whole_works,
+        calibration,
+        OutsiderBar.learn(by_length, folds.whole_works),
     )
 
 

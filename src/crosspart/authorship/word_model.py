@@ -10,6 +10,7 @@ from scipy import sparse
 
 from crosspart._utils.types import Floats, Indices, Ints64, Mask
 from crosspart.authorship.folds import ChunkLabels
+from crosspart.authorship.grouping import thinning_step
 from crosspart.naive_bayes.events import Geometric
 from crosspart.naive_bayes.model import BayesModel
 from crosspart.naive_bayes.rows import RowMetadata
@@ -18,6 +19,9 @@ from crosspart.naive_bayes.rows import RowMetadata
 # Below that it is not worth a second fit. Empirical.
 UNEQUAL_TEXT_RATIO = 2.5
 SIMULATION_SEED = 0  # fixed, so that a fit needs no random_state
+# An even sample of the vocabulary is enough, and bounds the time and memory.
+SIMULATED_WORDS = 8000
+SIMULATED_COUNTS = 2**23  # groups x words
 
 
 class WordModel(NamedTuple):
@@ -41,10 +45,23 @@ def fit_word_model(
         losses = _simulated_log_losses(log_probabilities, group_sizes, labels.group_author)
     else:
         losses = np.zeros(labels.n_authors)
+    has_one_group = np.bincount(labels.group_author, group_sizes > 0) == 1
+    if has_one_group.any() and not has_one_group.all():
+        losses = losses + has_one_group * _one_group_loss(log_probabilities, losses, has_one_group)
     return WordModel(
         weights=log_probabilities - log_probabilities.mean(axis=0),
         corrections=losses - losses.mean(),
     )
+
+
+def _one_group_loss(log_probabilities: Floats, losses: Floats, has_one_group: Mask) -> float:
+    """Return how much worse the authors with one group fit anyone's text, beyond their `losses`.
+
+    The mean of several groups has shed their subjects, and so is nearer to every new text.
+    """
+    pooled = np.exp(log_probabilities).mean(axis=0)
+    unexplained = -log_probabilities @ pooled - losses
+    return float(unexplained[has_one_group].mean() - unexplained[~has_one_group].mean())
 
 
 def _simulated_log_losses(
@@ -55,7 +72,9 @@ def _simulated_log_losses(
     This is a parametric bootstrap. Groups of the real sizes are drawn from one distribution, so any
     difference between the authors comes from those sizes alone.
     """
-    pooled = np.exp(log_probabilities).mean(axis=0)
+    n_words = min(SIMULATED_WORDS, SIMULATED_COUNTS // len(group_sizes))
+    step = thinning_step(log_probabilities.shape[1], n_words)
+    pooled = np.exp(log_probabilities[:, step // 2 :: step]).mean(axis=0)
     drawn = np.random.default_rng(SIMULATION_SEED).poisson(np.outer(group_sizes, pooled))
     simulated = _geometric_log_probabilities(
         drawn, group_author, np.arange(len(group_sizes)), kept=None, n_threads=1

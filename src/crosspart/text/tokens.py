@@ -129,7 +129,7 @@ class Tokens:
         ndarray of shape (n_ranges,)
             The number of flagged tokens in each range.
         """
-        flagged = np.flatnonzero(self.flagged(flag))
+        flagged = _scan.find_flagged(self.tokens, flag)
         return np.searchsorted(flagged, ends) - np.searchsorted(flagged, starts)
 
     def stretches(
@@ -252,7 +252,7 @@ class Tokens:
             position of its first token and the position after its last.
         """
         # The cuts are first placed among the words alone, as if there were no punctuation.
-        marks = np.flatnonzero(self.flagged(Flag.MARK))
+        marks = _scan.find_flagged(self.tokens, Flag.MARK)
         word_bounds = self.bounds - np.searchsorted(marks, self.bounds)
         n_words = np.diff(word_bounds)
         n_chunks = np.maximum(np.round(n_words / size).astype(np.int64), 1)

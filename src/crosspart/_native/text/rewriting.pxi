@@ -1,4 +1,4 @@
-# Changing the letters of a lexicon's strings, and the ids of the tokens to match.
+# Changing the letters of a lexicon's strings, and renumbering or choosing tokens.
 #
 # Needs: common/platform.pxi, common/arrays.pxi, text/unicode.pxi, text/interner.pxi,
 #     text/lexicon.pxi, text/tokens.pxi
@@ -82,6 +82,24 @@ def renumber_tokens(
         for place in range(n_tokens):
             new[place] = with_id(old[place], ids[id_of(old[place])])
     return renumbered
+
+
+def find_flagged(
+    tokens,  # IN  int32 [n_tokens]
+    int32_t flags,
+):
+    """Return the places of the tokens that have any of these flags."""
+    cdef const int32_t* values = <const int32_t*>checked_data(tokens, INT32, "tokens")
+    cdef int64_t n_tokens = len(tokens)
+    found = np.empty(n_tokens + 1, INT64)  # pages that are never reached cost nothing
+    cdef int64_t* places = <int64_t*>data_of(found)
+    cdef int64_t place
+    cdef int64_t n_found = 0
+    with nogil:
+        for place in range(n_tokens):
+            places[n_found] = place  # no branch: it is overwritten unless it counts
+            n_found += (values[place] & flags) != 0
+    return found[:n_found]
 
 
 def select_tokens(
