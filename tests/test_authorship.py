@@ -102,8 +102,8 @@ def test_any_shape_of_known_text(amounts):
 
 
 def test_too_few_candidates_or_words():
-    with pytest.raises(ValueError, match="at least two candidate authors"):
-        Attributor().fit(TEXTS[:3], AUTHORS[:3])
+    with pytest.raises(ValueError, match="at least one candidate author"):
+        Attributor().fit({})
     with pytest.raises(ValueError, match="Ann has only 0 words"):
         Attributor().fit([*TEXTS, ""], [*AUTHORS, "Ann"])
 
@@ -267,7 +267,8 @@ def test_commands_need_no_sklearn_and_share_models_with_the_class(method, tmp_pa
     letter, file = tmp_path / "letter.txt", tmp_path / "model"
     letter.write_text(QUERIES[1], "utf-8")
     attributor = Attributor(model=method).fit(known)
-    expected = {"texts": [attributor.attribute(QUERIES[1], "letter.txt").to_dict()]}
+    verdict = attributor.attribute(QUERIES[1], "letter.txt").to_dict()
+    expected = {"notes": verdict.pop("known_notes"), "texts": [verdict]}
 
     chosen = ["--method", method]
     assert (
@@ -306,10 +307,10 @@ def test_short_works_are_pooled_and_a_small_remainder_joins_them():
 
 def test_folds_hold_out_whole_groups_if_enough_authors_have_two():
     author = np.array([0, 0, 0, 1, 1, 1, 2])
-    folds = ChunkLabels(author, np.array([0, 0, 1, 2, 3, 3, 4]), n_authors=3).folds(3)
+    folds = ChunkLabels(author, np.array([0, 0, 1, 2, 3, 3, 4]), n_authors=3).folds(3, 3)
     assert folds.whole_works
     assert_array_equal(folds.fold, [0, 0, 1, 0, 1, 1, NEVER_HELD_OUT])
-    folds = ChunkLabels(author, np.array([0, 0, 1, 2, 2, 2, 3]), n_authors=3).folds(3)
+    folds = ChunkLabels(author, np.array([0, 0, 1, 2, 2, 2, 3]), n_authors=3).folds(3, 3)
     assert not folds.whole_works
     assert_array_equal(folds.fold, [0, 1, 2, 0, 1, 2, NEVER_HELD_OUT])
 

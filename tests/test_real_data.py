@@ -1,12 +1,14 @@
 """Quality on the evaluation data, which CROSSPART_DATA names."""
 
+import csv
+
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
-from crosspart import Attributor, CrossPartition, evaluate, find_themes, read_corpus
-from crosspart.text import split_chunks, tokenize
+from crosspart import Attributor, CrossPartition, compare, evaluate, find_themes, read_corpus
+from crosspart.text import arabic_stemmer, split_chunks, tokenize
 
 # The mean AMI of a default fit over seeds 0 to 39, and its standard deviation between seeds. These
 # guard against a loss; docs/benchmarks.md compares the quality with other methods.
@@ -86,10 +88,57 @@ def test_the_federalist(data):
     model = Attributor().fit(known.texts, known.subsets)
     verdicts = model.attribute(read_corpus(data / "authors/federalist/disputed").texts)
     assert [verdict.candidates[0].author for verdict in verdicts] == ["madison"] * 12
-    assert sum(verdict.author == "madison" for verdict in verdicts) >= 9
+    assert sum(verdict.author == "madison" for verdict in verdicts) >= 10
+    without_him = Attributor().fit(known.only(["hamilton", "jay"]))
+    others = without_him.attribute(verdict.text for verdict in verdicts)
+    assert sum(verdict.author is not None for verdict in others) <= 2
     for others in "authors/novels", "corpora/religions":
         passages = split_chunks(read_corpus(data / others).texts, 1000)[0][::20]
         assert np.mean([verdict.author is None for verdict in model.attribute(passages)]) >= 0.8
+
+
+def test_outsiders_among_the_novelists(data):
+    books = read_corpus(data / "authors/novels")
+    names, is_named = list(books), {True: [], False: []}
+    for first in range(10):
+        pair = names[first], names[(first + 3) % 10]
+        model = Attributor().fit({name: books[name][1:] for name in pair})
+        for name in names:
+            verdicts = model.attribute(split_chunks(books[name][:1])[0][::4])
+            is_named[name in pair] += [verdict.author is not None for verdict in verdicts]
+    assert np.mean(is_named[False]) <= 0.2
+    assert np.mean(is_named[True]) >= 0.7
+
+
+def test_an_author_with_one_book_is_not_slighted(data):
+    books = read_corpus(data / "authors/novels")
+    lone = list(books)[::2]
+    passages, source = split_chunks([books[name][2] for name in lone])
+    uneven, even = (
+        Attributor().fit({name: books[name][: 1 if name in lone else most] for name in books})
+        for most in (2, 1)
+    )
+    truth = np.array(lone)[source]
+    assert uneven.score(passages, truth) >= even.score(passages, truth) - 0.03
+
+
+def test_tweets(data):
+    assert evaluate(data / "authors/tweets.csv", n_folds=3).accuracy >= 0.97
+
+
+@pytest.mark.parametrize(("corpus", "least"), [("novels", 0.95), ("arabic", 0.8)])
+def test_nearest_books(data, corpus, least):
+    neighbours = compare(data / "authors" / corpus).neighbours
+    pairs = [(name, nearest[0].name) for name, nearest in neighbours.items()]
+    assert np.mean([one.split("/")[0] == other.split("/")[0] for one, other in pairs]) >= least
+
+
+def test_khojas_roots(data):
+    stem, alike = arabic_stemmer("khoja"), str.maketrans("أإآءؤئى", "ااااااي")
+    with (data / "arabic_roots.csv").open(encoding="utf-8") as file:
+        rows = [(stem(row["word"]), row["roots"]) for row in csv.DictReader(file)]
+    right = [root.translate(alike) in roots.translate(alike).split("|") for root, roots in rows]
+    assert np.mean(right) >= 0.8
 
 
 def test_real_vowel_signs_and_tatweel_split_no_word(data):

@@ -37,6 +37,7 @@ SAME_WORK_DISCOUNT = 0.4
 # candidates, and catch fewer texts by others.
 ACCEPTED_SHARE = 0.98  # of the held-out passages, by each test, before the margins below
 DISTANCE_MARGIN = 1.1
+FEW_WORKS_MARGIN = 3  # over the number tested, is added: the next work may be further than any
 OOV_MARGIN = 1.4  # a new subject brings new words
 OOV_ALLOWANCE = 0.02  # added, for known texts that happen to share nearly all their words
 MIN_DISTANCE_LIMIT = 1e-9  # its logarithm is interpolated
@@ -173,12 +174,13 @@ class Calibration:
 
 def _learn_one_length(held_out: HeldOutScores, whole_works: bool) -> _AtOneLength:
     correction = ALL_WORKS_BONUS if whole_works else SAME_WORK_DISCOUNT
+    n_groups = len(np.unique(held_out.group))
     high_distance = float(np.quantile(held_out.distances, ACCEPTED_SHARE))
     high_oov_rate = float(np.quantile(held_out.oov_rates, ACCEPTED_SHARE))
     return _AtOneLength(
         n_words=float(np.median(held_out.n_words)),
         inverse_temperature=_fit_inverse_temperature(held_out) * correction,
-        distance_limit=high_distance * DISTANCE_MARGIN,
+        distance_limit=high_distance * (DISTANCE_MARGIN + FEW_WORKS_MARGIN / n_groups),
         oov_limit=high_oov_rate * OOV_MARGIN + OOV_ALLOWANCE,
     )
 

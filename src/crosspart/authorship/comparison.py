@@ -42,8 +42,8 @@ class Comparison:
     tree : ndarray of shape (n_texts - 1, 4)
         The texts joined by average linkage, as ``scipy.cluster.hierarchy`` writes and draws it.
     support : ndarray of shape (n_texts - 1,)
-        For each row of `tree`, the share of 100 trees, each from half the style markers, that have
-        a branch of just those texts. A branch under 0.9 may be chance.
+        For each row of `tree`, the share of 100 trees, each from a quarter of the style markers,
+        that have a branch of just those texts. A branch under 0.9 may be chance.
     coordinates : ndarray of shape (n_texts, 2)
         A map: the texts' first two principal components.
     explained : ndarray of shape (2,)

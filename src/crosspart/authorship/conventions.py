@@ -67,9 +67,10 @@ class Conventions:
         if (rates @ is_ignored).max() > MOST_IGNORED_SHARE:
             is_ignored = is_mark
         ignored = [spellings[place] for place in np.flatnonzero(is_ignored)]
+        number_shares = counts @ is_number / n_tokens[:, 0]
         return cls(
             ignored=[spelling for spelling in ignored if spelling not in QUOTATION_MARKS],
-            ignores_numbers=bool((counts @ is_number).sum() <= MOST_IGNORED_SHARE * edges[-1]),
+            ignores_numbers=bool(number_shares.max() <= MOST_IGNORED_SHARE),
         )
 
     def select(self, tokens: Tokens) -> Mask:

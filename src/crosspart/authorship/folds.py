@@ -23,7 +23,7 @@ GROUPS_IN_ALL = 300  # or more, if there would be far more groups than this, sha
 CLOSING_SHARE = 0.75  # of an equal share; a group overshoots, as it takes only whole works
 REMAINDER_SHARE = 0.25  # a last group under this share of the usual size joins the one before
 
-# Whole works are held out if enough authors have two groups for the test to stand for them all.
+# Whole works are held out if enough candidates have two groups for the test to stand for them all.
 MIN_TESTED_AUTHORS = 2
 AUTHORS_PER_TESTED_AUTHOR = 3
 
@@ -97,12 +97,12 @@ class ChunkLabels:
         _, group = np.unique(self.group[rows], return_inverse=True)
         return ChunkLabels(self.author[rows], group, self.n_authors)
 
-    def folds(self, n_folds: int) -> Folds:
+    def folds(self, n_folds: int, n_candidates: int) -> Folds:
         """Deal the chunks into folds, so that every author keeps some text in each training set."""
         group_author = self.group_author
         has_two_groups = np.bincount(group_author) > 1
-        n_needed = max(MIN_TESTED_AUTHORS, self.n_authors / AUTHORS_PER_TESTED_AUTHOR)
-        whole_works = bool(np.count_nonzero(has_two_groups) >= n_needed)
+        n_needed = max(MIN_TESTED_AUTHORS, n_candidates / AUTHORS_PER_TESTED_AUTHOR)
+        whole_works = bool(has_two_groups[:n_candidates].sum() >= min(n_needed, n_candidates))
         if whole_works:
             fold = place_in_group(group_author)[self.group] % n_folds
             divisible = has_two_groups[self.author]

@@ -67,7 +67,7 @@ def learn_authors(
         scanned = scanned.only(conventions.select(scanned.tokens))
     chunk_words = message_words or _choose_chunk_words(options, author_words)
     chunks, labels = _cut(known, scanned, text_words, chunk_words, each_text=bool(message_words))
-    folds = labels.folds(N_FOLDS)
+    folds = labels.folds(N_FOLDS, len(known.candidates))
 
     # The products are small, and idle BLAS threads would spin on the cores that the kernels need.
     with _thread_pools().limit(limits=1, user_api="blas"):

@@ -32,7 +32,7 @@ def grow_tree(distances: Floats) -> Floats:
 
 
 def measure_support(tree: Floats, vectors: Floats32, random: np.random.Generator) -> Floats:
-    """Return for each branch the share of trees, from half the markers each, that have it too."""
+    """Return for each branch the share of trees, each from some of the markers, that have it."""
     hands = np.array_split(random.permutation(vectors.shape[1]), N_HANDS)
     products = [part @ part.T for part in (vectors[:, hand] for hand in hands)]
     tags = random.integers(2**63, size=len(vectors), dtype=np.uint64)

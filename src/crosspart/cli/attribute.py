@@ -218,7 +218,7 @@ def _print_verdicts(verdicts: list["Verdict"]) -> None:
         ]
         for verdict in verdicts
     ]
-    header = ["text", "words", "verdict", "candidates", "for the first", "against"]
+    header = ["text", "words", "verdict", "grounds", "for the first", "against"]
     terminal.print_table(header, rows)
 
 

@@ -53,7 +53,9 @@ def compare(
     else:
         _print_neighbours(result)
         if len(result.names) <= MAX_TREE_TEXTS:
-            terminal.say("\nA branch shows its support: how often half the markers find it too.")
+            terminal.say(
+                "\nA branch shows its support: how often a quarter of the evidence finds it."
+            )
             terminal.say("\n".join(_tree_lines(result, 2 * len(result.names) - 2)))
     terminal.point_to(report)
 
