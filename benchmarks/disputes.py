@@ -61,7 +61,7 @@ def panels():
 
 
 def splices(name):
-    """Join 3,000 words by one candidate to 2,000 by another, and compare with 5,000 by the first."""
+    """Join 3,000 words by one candidate to 2,000 by another; try the first alone too."""
     outcomes = []
     for seed in range(N_PANELS):
         model, book, candidates, _ = fit_panel(name, seed, 3)
