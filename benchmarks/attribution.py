@@ -109,9 +109,12 @@ def held_out():
         result = evaluate(data(f"authors/{name}"), chunk_words=size)
         calibration = [f"{result.confident_share:.0%}", f"{result.confident_accuracy:.1%}"]
         accuracy_rows.append([label, *accuracies, *blank, *calibration])
-        bare = np.mean([seconds(partial(ours, *arguments), 0) for arguments, _ in cases])
+        # The quick methods are timed again, in turns, on the first fold.
+        quick = [our_verdicts, ours, PEERS["word SVM"], cosine_delta]
+        mine, bare, by_words, by_delta = in_turns([partial(one, *cases[0][0]) for one in quick])
         ratios = [ratio(other, times[0]) for other in times[1:]]
-        speed_rows.append([label, duration(times[0]), *ratios, *blank, ratio(times[1], bare)])
+        ratios[0], ratios[2] = ratio(by_words, mine), ratio(by_delta, mine)
+        speed_rows.append([label, duration(mine), *ratios, *blank, ratio(by_words, bare)])
     yield table(
         ["Books held out", "crosspart", *PEERS, "given 0.9 or more", "right, of those"],
         accuracy_rows,

@@ -163,3 +163,38 @@ def test_the_tables_are_bounded_when_there_are_many_authors(monkeypatch):
     saved = model.to_saved().fitted["scorer"]
     assert (saved["word_weights"].shape, saved["marker_weights"].shape) == ((8, 60), (8, 200))
     assert model.predict([NEW[name][0] for name in NAMES]).tolist() == NAMES
+
+
+def test_the_evidence_follows_its_equations():
+    attributor = Attributor().fit(only(NAMES[:3]))
+    model, text = attributor._author_model, NEW["Bob"][0]
+    verdict = attributor.attribute([NEW["Ann"][0], text])[1]
+    first, second = NAMES.index(verdict.author), NAMES.index(verdict.rival)
+    style = model.score([text]).features
+    index, tokens = style.marker_index, style.chunks.tokens
+    shares = style.chunks.n_words / style.chunks.n_words.sum()
+
+    words, discriminant = model.scorer.words.weights, model.scorer.discriminant
+    presence = style.presence.toarray()
+    by_word = shares / presence.sum(axis=1) @ presence * (words[first] - words[second])
+    excess = shares @ style.profile - discriminant.centre
+    by_marker = excess * (discriminant.weights[first] - discriminant.weights[second])
+    uses = np.zeros((len(tokens.lexicon), len(by_marker)))
+    for word, count in enumerate(np.bincount(tokens.ids)):
+        uses[word, index.word_markers[index.bounds[word] : index.bounds[word + 1]]] = count
+    parts = by_word[index.vocabulary_column], uses / np.maximum(uses.sum(axis=0), 1) @ by_marker
+    values = dict(zip(tokens.lexicon.strings(), model.component_scales @ parts, strict=True))
+    for marker, name in zip(*model.markers.pairs, strict=True):
+        values[name] = (
+            model.component_scales[1]
+            * by_marker[marker]
+            * style.profile[:, [marker]].max().astype(bool)
+        )
+
+    ranked = sorted(values, key=values.get)
+    assert [word for word, _ in verdict.words_for + verdict.words_against] == ranked[
+        :-13:-1
+    ] + ranked[:12]
+    factor = model.calibration.inverse_temperature(np.array([2000.0]))[0]
+    for word, weight in verdict.words_for + verdict.words_against:
+        assert weight == pytest.approx(values[word] * factor, rel=1e-4)

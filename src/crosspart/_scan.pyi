@@ -174,13 +174,32 @@ def count_style(
 def to_profile(
     counts: Ints64, columns: _CsrIndices, offsets: _CsrIndices, n_dense: int
 ) -> tuple[Floats32, Floats32]: ...
-def share_among_words(
-    by_marker: Floats, bounds: Ints64, markers: Codes, ids: Codes, counts: Ints64
-) -> Floats: ...
-def weigh_words(
-    tokens: Codes, starts: Ints64, ends: Ints64, chunk_weights: Floats, place_of: Codes
-) -> tuple[Codes, Ints64, Floats]: ...
-def highest_places(values: Floats, sign: float, most: int) -> Ints64: ...
+
+class Explainer:
+    def __init__(
+        self,
+        tokens: Codes,
+        starts: Ints64,
+        ends: Ints64,
+        chunk_shares: Floats,
+        word_shares: Floats,
+        profile: sparse.csr_array,
+        column_of: Codes,
+        bounds: Ints64,
+        markers: Codes,
+        pairs: Codes,
+    ) -> None: ...
+    def explain(
+        self,
+        contests: Ints64,
+        word_weights: Floats,
+        marker_weights: Floats,
+        centre: Floats,
+        word_scale: float,
+        marker_scale: float,
+        most: int,
+    ) -> tuple[Codes, Floats]: ...
+
 def find_shingles(
     tokens: Codes, starts: Ints64, ends: Ints64, lexicon: Lexicon
 ) -> tuple[NDArray[np.uint64], Ints64, Ints64, Ints64]: ...

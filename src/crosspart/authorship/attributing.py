@@ -1,19 +1,19 @@
 """The verdict on each disputed text: its outcome, its evidence, and who wrote which part."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from crosspart._utils.types import Fields, Floats, Indices, Label
-from crosspart.authorship.evidence import strongest_evidence
+from crosspart.authorship.evidence import list_evidence
 from crosspart.authorship.judging import Judgements
 from crosspart.authorship.model import AuthorModel, batches
 from crosspart.authorship.options import reported_settings
 from crosspart.authorship.passages import Passages
 from crosspart.authorship.placing import Placer
-from crosspart.authorship.scoring import Contest
+from crosspart.authorship.scoring import Contests
 from crosspart.authorship.segments import find_segments, may_change_hands
 from crosspart.authorship.verdicts import (
     ALREADY_KNOWN,
@@ -72,9 +72,7 @@ class _Batch:
         self.chunks = self.scored.passages.chunks
         self.judgements = model.judge.judge(self.scored.passages)
         self.placer = Placer(self.scored.read, self.scored.chunks, model.reader, self.authors)
-        self.inverse_temperatures = model.calibration.inverse_temperature(
-            self.scored.passages.n_words
-        )
+        self.chunk_bounds = np.searchsorted(self.scored.chunks.text, np.arange(len(names) + 1))
 
     def verdicts(self, settings: Fields) -> list[Verdict]:
         known_notes = list(self.model.notes)
@@ -88,15 +86,18 @@ class _Batch:
         ]
         if self.model.n_authors == 1:  # there is nobody to compare with
             return verdicts
-        contests = [self._contest(text) for text in judged]
-        explained = self.model.scorer.explain(self.scored.features, contests)
-        spell = cache(self.model.reader.as_written) if self.model.reader else str
-        for text, contest, contributions in zip(judged, contests, explained, strict=True):
-            verdict, rival = verdicts[text], contest.second_author
+        contests = self._contests(np.array(judged, np.intp))
+        evidence = list_evidence(
+            self.model.scorer.explain(self.scored.features, contests),
+            self.model.calibration.inverse_temperature(self.scored.passages.n_words[judged]),
+            self.model.reader.as_written if self.model.reader else str,
+        )
+        for text, rival, words in zip(
+            judged, contests.second_authors.tolist(), evidence, strict=True
+        ):
+            verdict = verdicts[text]
             verdict.rival = self.authors[rival] if rival < len(self.authors) else BACKGROUND
-            verdict.words_for, verdict.words_against = strongest_evidence(
-                contributions, self.inverse_temperatures[text], spell
-            )
+            verdict.words_for, verdict.words_against = words
             verdict.rolling, verdict.segments = self._rolling(text), self._segments(text)
             if verdict.segments:
                 verdict.outcome, verdict.author = MIXED, None
@@ -111,7 +112,7 @@ class _Batch:
             outcome = TOO_LITTLE_TEXT
         elif self.scored.out_of_vocabulary[text]:
             outcome, is_foreign = NONE_OF_THESE, True
-        candidates = self._candidates(text)
+        candidates = self._candidates[text]
         return Verdict(
             name=self.names[text],
             author=candidates[0].author if outcome == ATTRIBUTED else None,
@@ -126,36 +127,42 @@ class _Batch:
             settings=settings,
         )
 
-    def _candidates(self, text: int) -> list[Candidate]:
-        probabilities = self.judgements.probabilities[text, : len(self.authors)]
-        if self.scored.out_of_vocabulary[text]:
-            # They are level already; this drops the rounding error of the calibration.
-            probabilities = np.full(len(self.authors), 1 / self.model.n_authors)
+    @cached_property
+    def _candidates(self) -> list[list[Candidate]]:
+        """The candidates for each text, best first."""
+        probabilities = self.judgements.probabilities[:, : len(self.authors)].copy()
+        # They are level already; this drops the rounding error of the calibration.
+        probabilities[self.scored.out_of_vocabulary] = 1 / self.model.n_authors
         ranking = np.argsort(-probabilities, kind="stable")
-        authors = [self.authors[author] for author in ranking.tolist()]
-        return list(map(Candidate, authors, probabilities[ranking].tolist()))
+        authors = np.array(self.authors, object)[ranking].tolist()
+        ranked = np.take_along_axis(probabilities, ranking, axis=1).tolist()
+        return [list(map(Candidate, *row)) for row in zip(authors, ranked, strict=True)]
 
-    def _contest(self, text: int) -> Contest:
-        """Set a text's best candidate against their nearest rival."""
-        best = int(self.judgements.best[text])
-        ranking = np.argsort(-self.judgements.probabilities[text], kind="stable")
-        rival = int(ranking[1] if ranking[0] == best else ranking[0])
-        rows = self.scored.chunk_rows[text]
-        return Contest(
-            rows=rows,
-            chunk_shares=self.chunks.n_words[rows] / max(self.scored.passages.n_words[text], 1),
-            first_author=best,
-            second_author=rival,
+    def _contests(self, texts: Indices) -> Contests:
+        """Set the best candidate of each text against their nearest rival."""
+        best, others = self.judgements.best[texts], self.judgements.probabilities[texts]
+        others[np.arange(len(texts)), best] = -1
+        text_words = np.maximum(self.scored.passages.n_words, 1)[self.scored.chunks.text]
+        return Contests(
+            first_chunks=self.chunk_bounds[texts],
+            end_chunks=self.chunk_bounds[texts + 1],
+            first_authors=best,
+            second_authors=others.argmax(axis=1),
+            chunk_shares=self.chunks.n_words / text_words,
             component_scales=self.model.component_scales,
         )
 
     @cached_property
     def _chunk_labels(self) -> list[tuple[Label | None, float]]:
         """The best candidate for each chunk of the batch, or None, with their probability."""
-        windows = [_windows(rows, self.model.window_chunks) for rows in self.scored.chunk_rows]
-        judgements = self.model.judge.judge(
-            Passages.of_windows(self.chunks, np.concatenate(windows))
+        # At either end of a text, a window stays full.
+        text, width = self.scored.chunks.text, self.model.window_chunks
+        firsts, lasts = self.chunk_bounds[text], self.chunk_bounds[text + 1] - 1
+        starts = np.maximum(
+            np.minimum(np.arange(len(text)) - width // 2, lasts + 1 - width), firsts
         )
+        windows = np.minimum(starts[:, None] + np.arange(width), lasts[:, None])
+        judgements = self.model.judge.judge(Passages.of_windows(self.chunks, windows))
         return self._labels(judgements, (~judgements.is_outsider).tolist())
 
     def _labels(
@@ -184,8 +191,7 @@ class _Batch:
 
     @cached_property
     def _may_be_mixed(self) -> list[bool]:
-        first_chunks = np.array([rows.start for rows in self.scored.chunk_rows])
-        return may_change_hands(self._chunk_log_odds, first_chunks)
+        return may_change_hands(self._chunk_log_odds, self.chunk_bounds[:-1])
 
     def _segments(self, text: int) -> list[Stretch]:
         # Without a bar, any part would be given to some candidate.
@@ -200,10 +206,3 @@ class _Batch:
         edges = self.placer.edges(text, (rows.start + first_chunks).tolist())
         labelled = zip(pairwise(edges), self._labels(judgements, is_named), strict=True)
         return [Stretch(*words, *label) for words, label in labelled]
-
-
-def _windows(rows: slice, width: int) -> Indices:
-    """List, for each chunk of a text, the chunks around it. At either end the window stays full."""
-    centred_starts = np.arange(rows.start, rows.stop) - width // 2
-    starts = np.maximum(np.minimum(centred_starts, rows.stop - width), rows.start)
-    return np.minimum(starts[:, None] + np.arange(width), rows.stop - 1)

@@ -1,6 +1,5 @@
 """The default method: geometric naive Bayes over words, and a discriminant over style markers."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
@@ -9,13 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from crosspart import _scan
-from crosspart._utils.matrix import sum_rows
 from crosspart._utils.types import Codes, Fields, Floats, Indices, Mask
 from crosspart.authorship.discriminant import Discriminant, fit_discriminant
 from crosspart.authorship.folds import ChunkLabels
 from crosspart.authorship.markers import StyleFeatures
 from crosspart.authorship.profiles import ProfileMoments
-from crosspart.authorship.scoring import Contest, Contributions
+from crosspart.authorship.scoring import N_WORDS_SHOWN, Contests, Contributions
 from crosspart.authorship.word_model import WordModel, fit_word_model
 from crosspart.kernels.bayes import Likelihood, class_scores
 
@@ -86,54 +84,40 @@ class DefaultScorer:
         components[is_empty] = 0
         return components
 
-    def explain(
-        self, style: StyleFeatures, contests: Sequence[Contest], /
-    ) -> Iterator[Contributions]:
-        """Give a value to each distinct word of each text, and then to each pair marker."""
-        scratch = np.full(len(style.chunks.tokens.lexicon), -1, np.int32)
-        return (self._explain_text(style, contest, scratch) for contest in contests)
-
-    def _explain_text(
-        self, style: StyleFeatures, contest: Contest, scratch: Codes
-    ) -> Contributions:
-        chunks, index, rows = style.chunks, style.marker_index, contest.rows
-        # Only the words that the text has are looked at, since the vocabulary may be far larger.
-        chunk_weights = contest.chunk_shares / _n_distinct_words(style.presence, rows)
-        word_ids, word_counts, presence = _scan.weigh_words(
-            chunks.tokens.tokens, chunks.starts[rows], chunks.ends[rows], chunk_weights, scratch
+    def explain(self, style: StyleFeatures, contests: Contests, /) -> Contributions:
+        """Weigh the distinct words of each text, and its pair markers."""
+        chunks, index = style.chunks, style.marker_index
+        lexicon, pairs = chunks.tokens.lexicon, index.markers.pairs
+        explainer = _scan.Explainer(
+            tokens=chunks.tokens.tokens,
+            starts=chunks.starts,
+            ends=chunks.ends,
+            chunk_shares=contests.chunk_shares,
+            word_shares=contests.chunk_shares / _n_distinct_words(style.presence),
+            profile=style.profile,
+            column_of=index.vocabulary_column,
+            bounds=index.bounds,
+            markers=index.word_markers,
+            pairs=pairs.markers,
         )
-        text_profile = sum_rows(style.profile, rows, contest.chunk_shares)
-        by_marker = self._marker_contributions(text_profile, contest)
-        by_word = self._word_contributions(index.vocabulary_column[word_ids], presence, contest)
-        by_word += _scan.share_among_words(
-            by_marker, index.bounds, index.word_markers, word_ids, word_counts
+        items, strengths = explainer.explain(
+            np.column_stack(contests[:4]).astype(np.int64),
+            word_weights=self.words.weights,
+            marker_weights=np.ascontiguousarray(self.discriminant.weights),
+            centre=self.discriminant.centre,
+            word_scale=contests.component_scales[WORD_COMPONENT],
+            marker_scale=contests.component_scales[MARKER_COMPONENT],
+            most=N_WORDS_SHOWN,
         )
-        pairs = index.markers.pairs
-        by_pair = by_marker[pairs.markers] * (text_profile[pairs.markers] > 0)  # 0 if absent
 
-        def names(places: Indices) -> list[str]:
-            words = chunks.tokens.lexicon.strings(word_ids.take(places, mode="clip"))
+        def names(chosen: Codes) -> list[str]:
+            words = lexicon.strings(np.minimum(chosen, len(lexicon) - 1))
             return [
-                word if place < len(word_ids) else pairs.names[place - len(word_ids)]
-                for word, place in zip(words, places.tolist(), strict=True)
+                word if item < len(lexicon) else pairs.names[item - len(lexicon)]
+                for word, item in zip(words, chosen.tolist(), strict=True)
             ]
 
-        return Contributions(np.append(by_word, by_pair), names)
-
-    def _word_contributions(self, columns: Codes, presence: Floats, contest: Contest) -> Floats:
-        """Return what each of the text's words adds through the word component."""
-        weights = self.words.weights
-        lead = weights[contest.first_author].take(columns) - weights[contest.second_author].take(
-            columns
-        )
-        return contest.component_scales[WORD_COMPONENT] * (presence * lead) * (columns >= 0)
-
-    def _marker_contributions(self, text_profile: Floats, contest: Contest) -> Floats:
-        """Return what each marker adds by being more or less used than at the centre."""
-        weights = self.discriminant.weights
-        lead = weights[contest.first_author] - weights[contest.second_author]
-        excess = text_profile - self.discriminant.centre
-        return contest.component_scales[MARKER_COMPONENT] * excess * lead
+        return Contributions(items, strengths, names)
 
     def to_fields(self) -> Fields:
         """Return what is saved."""
@@ -159,7 +143,6 @@ class DefaultScorer:
         )
 
 
-def _n_distinct_words(presence: sparse.csr_array, rows: slice = slice(None)) -> Codes:
+def _n_distinct_words(presence: sparse.csr_array) -> Codes:
     """Return how many words of the vocabulary each chunk has, or 1 for none, as a divisor."""
-    starts, ends = presence.indptr[:-1], presence.indptr[1:]
-    return np.maximum(ends[rows] - starts[rows], 1)
+    return np.maximum(np.diff(presence.indptr), 1)

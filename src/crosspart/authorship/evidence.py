@@ -1,24 +1,24 @@
 """The words that speak for one author of a text against another."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
-from crosspart import _scan
-from crosspart.authorship.scoring import Contributions
+from crosspart._utils.types import Floats
+from crosspart.authorship.scoring import NO_ITEM, Contributions
 from crosspart.authorship.verdicts import Evidence
 
-N_WORDS_SHOWN = 12  # on each side
 
-
-def strongest_evidence(
-    contributions: Contributions, inverse_temperature: float, spell: Callable[[str], str]
-) -> tuple[list[Evidence], list[Evidence]]:
-    """Return the words that most favour the first author, and those that most favour the second."""
-    highest, lowest = (
-        _scan.highest_places(contributions.values, sign, N_WORDS_SHOWN) for sign in (1, -1)
-    )
-    places = np.concatenate([highest, lowest])
-    log_odds = (contributions.values[places] * inverse_temperature).tolist()
-    evidence = list(map(Evidence, map(spell, contributions.names(places)), log_odds))
-    return evidence[: len(highest)], evidence[len(highest) :]
+def list_evidence(
+    contributions: Contributions, inverse_temperatures: Floats, spell: Callable[[str], str]
+) -> list[tuple[list[Evidence], list[Evidence]]]:
+    """Return for each text the words that most favour the first author, and the second."""
+    is_listed = contributions.items != NO_ITEM
+    log_odds = contributions.strengths * np.outer(inverse_temperatures, [1, -1])[..., None]
+    distinct, places = np.unique(contributions.items[is_listed], return_inverse=True)
+    words = np.array(list(map(spell, contributions.names(distinct))), object)[places]
+    evidence = list(map(Evidence, words.tolist(), log_odds[is_listed].tolist()))
+    edges = [0, *is_listed.sum(axis=2).cumsum().tolist()]
+    sides = [evidence[start:end] for start, end in pairwise(edges)]
+    return list(zip(sides[::2], sides[1::2], strict=True))

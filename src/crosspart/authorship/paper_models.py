@@ -1,6 +1,5 @@
 """The four naive Bayes models of Altheneyan and Menai (2014)."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -15,7 +14,7 @@ from crosspart.authorship.paper_continuous import CONTINUOUS_NAMES
 from crosspart.authorship.paper_features import FeatureSet, Measurements
 from crosspart.authorship.profiles import ProfileMoments
 from crosspart.authorship.respelling import respeller
-from crosspart.authorship.scoring import Contest, Contributions
+from crosspart.authorship.scoring import N_WORDS_SHOWN, NO_ITEM, Contests, Contributions
 from crosspart.naive_bayes.events import Bernoulli, EventModel, Multinomial, Poisson
 from crosspart.naive_bayes.kinds import event_models_for
 from crosspart.naive_bayes.model import BayesModel
@@ -102,20 +101,21 @@ class PaperScorer:
         centred = scores - scores.mean(axis=1, keepdims=True)
         return centred[:, None]
 
-    def explain(
-        self, measurements: Measurements, contests: Sequence[Contest], /
-    ) -> Iterator[Contributions]:
-        """Give a value to each feature of each text."""
-        return (self._explain_text(measurements, contest) for contest in contests)
-
-    def _explain_text(self, measurements: Measurements, contest: Contest) -> Contributions:
-        features = measurements.take(contest.rows).assemble(self.selected_words)
-        by_chunk = [self.classifier.contributions(row[None]) for row in features]
-        by_author = np.tensordot(contest.chunk_shares, by_chunk, 1)
-        lead = by_author[contest.first_author] - by_author[contest.second_author]
-        (scale,) = contest.component_scales
+    def explain(self, measurements: Measurements, contests: Contests, /) -> Contributions:
+        """Weigh the features of each text."""
         names = self.feature_set.names(self.selected_words)
-        return Contributions(scale * lead, lambda places: [names[place] for place in places])
+        features = measurements.assemble(self.selected_words)
+        leads = np.zeros((len(contests.first_chunks), len(names)))
+        for lead, start, end, first, second in zip(leads, *contests[:4], strict=True):
+            for chunk in range(start, end):
+                by_author = self.classifier.contributions(features[chunk : chunk + 1])
+                lead += contests.chunk_shares[chunk] * (by_author[first] - by_author[second])
+        leads *= contests.component_scales[0]
+        ascending = np.argsort(leads).astype(np.int32)
+        items = np.stack([ascending[:, ::-1], ascending], axis=1)[..., :N_WORDS_SHOWN]
+        strengths = np.take_along_axis(np.stack([leads, -leads], axis=1), items, axis=2)
+        items[strengths <= 0] = NO_ITEM
+        return Contributions(items, strengths, lambda chosen: [names[item] for item in chosen])
 
     def to_fields(self) -> Fields:
         """Return what is saved."""

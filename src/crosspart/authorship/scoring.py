@@ -4,31 +4,37 @@ A scorer gives each chunk one or more *components*, each a score for every autho
 adding them, and turning the sum into probabilities, is the same for all scorers.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import NamedTuple, Protocol, TypeVar
 
-from crosspart._utils.types import Fields, Floats, Indices, Mask
+from crosspart._utils.types import Codes, Fields, Floats, Indices, Mask
 from crosspart.authorship.markers import StyleFeatures
 from crosspart.authorship.profiles import ProfileMoments
 
 Features = TypeVar("Features")  # a scorer's own description of some chunks
 
 
-class Contest(NamedTuple):
-    """A text, and two authors whose scores for it are to be explained."""
+N_WORDS_SHOWN = 12  # on each side
+NO_ITEM = -1
 
-    rows: slice  # the text's chunks
-    chunk_shares: Floats  # each one's share of the text's words
-    first_author: int
-    second_author: int
+
+class Contests(NamedTuple):
+    """Some texts, each with two authors whose scores for it are to be explained."""
+
+    first_chunks: Indices  # the first four have an item for each text
+    end_chunks: Indices
+    first_authors: Indices
+    second_authors: Indices
+    chunk_shares: Floats  # for every chunk, its share of its text's words
     component_scales: Floats
 
 
 class Contributions(NamedTuple):
-    """What each word or feature adds to the first author's lead."""
+    """The words or features that add most to each author's score, as texts x 2 x N_WORDS_SHOWN."""
 
-    values: Floats
-    names: Callable[[Indices], list[str]]  # of some values, on demand, as only a few are shown
+    items: Codes  # strongest first; then NO_ITEM
+    strengths: Floats  # what each adds to that author's lead
+    names: Callable[[Codes], list[str]]  # of some items, on demand, since only a few are shown
 
 
 class Scorer(Protocol[Features]):
@@ -40,9 +46,7 @@ class Scorer(Protocol[Features]):
     def score(self, features: Features, /) -> Floats:
         """Return chunks x components x authors. Each component is centred over the authors."""
 
-    def explain(
-        self, features: Features, contests: Sequence[Contest], /
-    ) -> Iterator[Contributions]:
+    def explain(self, features: Features, contests: Contests, /) -> Contributions:
         """Split the difference between two authors' scores, for each of some texts."""
 
     def to_fields(self) -> Fields:

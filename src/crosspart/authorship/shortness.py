@@ -31,6 +31,10 @@ class Openings(NamedTuple):
         shortened = [style.marker_index.measure(chunks.shortened(share)) for share in SHARES]
         return cls([*shortened, style.take(rows)])
 
+    def only(self, share: float) -> "Openings":
+        """Keep one of SHARES, beside the whole chunks."""
+        return Openings([self.by_length[SHARES.index(share)], self.by_length[-1]])
+
 
 def _balanced_rows(labels: ChunkLabels) -> Indices:
     n_each = max(SAMPLED_CHUNKS // labels.n_authors, 1)

@@ -120,7 +120,9 @@ def _score_folds(
         short = style.marker_index.measure(style.chunks.take(sample).shortened(SHORT_PASSAGE_SHARE))
         components = scorer.score(scorer.extract(short))
         if openings is not None:
-            components -= LengthBias.measure(scorer, openings).at(short.chunks.n_words)
+            components -= LengthBias.measure(scorer, openings.only(SHORT_PASSAGE_SHARE)).at(
+                short.chunks.n_words
+            )
         shortened = _HeldOutChunks(
             rows=sample,
             n_words=short.chunks.n_words,

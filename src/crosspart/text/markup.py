@@ -91,7 +91,7 @@ def strip_markup(text: str) -> PlainText:
     """Remove every kind of markup. What is not a string is left for the scanner to refuse."""
     removed = []
     for kind in _KINDS if isinstance(text, str) else ():
-        if any(sign in text for sign in kind.signs):
+        if any(map(text.__contains__, kind.signs)):
             plain = kind.remove(text)
             if len(plain) != len(text):
                 text = plain
