@@ -61,6 +61,14 @@ def test_copies_stand_with_their_originals_and_scraps_are_named():
     assert "under 50 words of their own: scrap" in result.notes[-1]
 
 
+def test_a_shared_licence_or_an_anthology_brings_no_texts_together(result):
+    licence = " " + invented.Writers().write(0, 4000)
+    texts = [TEXTS[0] + licence, *TEXTS[1:-1], TEXTS[-1] + licence, " ".join(TEXTS[3:9])]
+    found = compare(texts)
+    assert_allclose(found.distances, result.distances, atol=0.05)
+    assert "of their own: text 12" in found.notes[-1]
+
+
 @pytest.mark.parametrize("texts", [TEXTS[:2], [TEXTS[0]] * 3, ["a", "b", "c"], ["x"] * 3001])
 def test_too_few_or_too_many_texts_are_refused(texts):
     with pytest.raises(ValueError, match="a comparison needs 3"):

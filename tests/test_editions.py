@@ -54,6 +54,8 @@ EXACT = {
     "OpenITI": openiti,
     "HTML": html,
     "hyphens": lambda text: re.sub(r"(.{40,50}\w)(\w)", "\\1-\r\n\\2", text),
+    "spaced hyphens": lambda text: re.sub(r"(.{40,50}\w)(\w)", "\\1¬\n\n\\2", text),
+    "TEI": lambda text: re.sub(r"(.{40,50}\w)(\w)", '\\1-\n <lb break="no"/>\\2', text),
     "Persian": lambda text: text.translate(str.maketrans("كي", "کی")),
     "hamzas": lambda text: text.replace(" ا", " أ"),
     "line numbers": lambda text: "".join(f"{n} {line}\n" for n, line in enumerate(lines(text))),
@@ -143,10 +145,26 @@ def test_no_layout_lets_evaluate_recognise_works(lay_out, tmp_path):
 
 
 def test_numbered_files_and_titles_with_slashes_stay_apart(tmp_path):
-    for file in "Ann/01.txt", "Ann/march 1.txt", "Ann/march 2.txt", "Ann/emma_ch1.txt":
+    for file in (
+        "Ann/01.txt",
+        "Ann/march 1.txt",
+        "Ann/march 2.txt",
+        "Ann/emma_ch1.txt",
+        "Ann/part iv.txt",
+        "Ann/x_Chapter_IX.txt",
+        "Ann/part in.txt",
+    ):
         (tmp_path / file).parent.mkdir(exist_ok=True)
         (tmp_path / file).write_text("words")
-    assert read_corpus(tmp_path).works == ["01", "emma", "march 1", "march 2"]
+    assert read_corpus(tmp_path).works == [
+        "01",
+        "emma",
+        "march 1",
+        "march 2",
+        "part in",
+        "chapters",
+        "x",
+    ]
     (tmp_path / "t.csv").write_text("text,author,title\nx,Ann,1/2\ny,Ann,1/3\n")
     assert read_corpus(tmp_path / "t.csv").works == ["1/2", "1/3"]
 
@@ -157,6 +175,19 @@ def test_a_text_that_is_filed_among_the_known_says_where():
     assert (verdict.outcome, verdict.author) == ("already known", None)
     assert verdict.repeats == [(0, 2000, "author3/3", "author3")]
     assert str(verdict) == "text: already known (in author3/3)"
+
+
+@pytest.mark.parametrize("step", [200, 30, 15])
+def test_another_edition_of_a_known_text_is_known_too(clean, step):
+    words = KNOWN["author1"][0].split()
+    words[::step] = ["variant"] * len(words[::step])
+    assert clean.attribute(" ".join(words)).outcome == "already known"
+
+
+def test_joined_gutenberg_files_keep_every_book():
+    joined = gutenberg(QUERIES[0]) + "\n" + gutenberg(QUERIES[1])
+    assert strip_markup(joined).text.split() == QUERIES[0].split() + QUERIES[1].split()
+    assert strip_markup(joined + QUERIES[2] * 3).text.endswith(QUERIES[2])
 
 
 def test_a_quotation_is_no_evidence_and_has_its_own_stretch(clean):

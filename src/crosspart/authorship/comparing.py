@@ -35,6 +35,8 @@ MAX_TEXTS = 3000  # the tables of texts x texts then take a gigabyte
 CHUNK_QUANTILE = 0.1
 # A marker that hardly varies between texts is given this share of its variance within them.
 LEAST_VARIANCE_SHARE = 1e-3
+# A copy stands where its original does, unless they differ by more than this share of its words.
+TWIN_SHARE = 0.25
 FEW_WORDS = 2000  # neighbours by the same author are about as likely as not at this length
 
 
@@ -88,11 +90,13 @@ def compare(
     # As parts of one work they keep their order, and any of them may be a copy of another.
     same = np.zeros(n_texts, np.int32)
     known = KnownTexts(pile.texts, pile.names, same, same, np.zeros(1), skipped_notes(pile.skipped))
-    clean = clean_known(known, Options(n_threads=n_threads))
+    clean = clean_known(known, Options(n_threads=n_threads), keep_parts=True)
 
     n_words = clean.scanned.uncut().n_words
-    is_measured = (n_words >= min_words) & (clean.original == NO_TEXT)
-    stand_in = np.where(clean.original == NO_TEXT, np.arange(n_texts), clean.original)
+    is_twin = (clean.original != NO_TEXT) & (n_words <= TWIN_SHARE * clean.n_words)
+    is_twin &= clean.n_words[clean.original] >= (1 - TWIN_SHARE) * clean.n_words
+    is_measured = (n_words >= min_words) & ~is_twin
+    stand_in = np.where(is_twin, clean.original, np.arange(n_texts))
     while (stand_in[stand_in] != stand_in).any():  # a copy of a copy
         stand_in = stand_in[stand_in]
     shown = np.flatnonzero(is_measured[stand_in])

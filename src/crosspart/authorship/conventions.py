@@ -22,7 +22,9 @@ LEAST_RATE = 1 / 1000  # anything rarer can decide nothing
 # The highest rate must be this many times the lowest. "Upon", the most telling word of the
 # Federalist papers, is 30 times as common in Hamilton as in Jay, and must stay.
 LEAST_RATIO = 50
-PRIOR_USES = 0.3  # are added for the lowest rate, so that absence from a short text proves nothing
+# Absence from a short text proves nothing, least of all if there are many texts. So for the lowest
+# rate, this many uses are added for each doubling of the authors.
+PRIOR_USES = 0.3
 # A word, unlike a mark, may be the subject. That comes and goes, so a word must be on most pages.
 PAGE_TOKENS = 700
 LEAST_SHARE_OF_PAGES = 0.8
@@ -56,7 +58,8 @@ class Conventions:
         ids = ids[~is_number[ids]]
 
         rates = counts[:, ids].toarray() / n_tokens
-        highest, lowest = rates.max(axis=0), (rates + PRIOR_USES / n_tokens).min(axis=0)
+        prior_uses = PRIOR_USES * np.log2(len(n_tokens))
+        highest, lowest = rates.max(axis=0), (rates + prior_uses / n_tokens).min(axis=0)
         uneven = np.flatnonzero(highest >= LEAST_RATIO * lowest)
         uneven = uneven[np.argsort(-highest[uneven], kind="stable")]
         ids, rates = ids[uneven], rates[:, uneven]

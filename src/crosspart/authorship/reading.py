@@ -26,6 +26,11 @@ from crosspart.text.tokens import TokenRanges, Tokens
 # median. So a stray fragment is named, and tweets are not.
 VERY_SHORT_WORDS = 50
 VERY_SHORT_SHARE = 0.1
+# Each variant reading hides some of a copy. What is left is scraps if it has under this many tokens
+# for each break, and under the next multiple of the repeats; or under this share of them.
+SCRAP_TOKENS = 250
+NEW_PER_REPEATED = 6
+SCRAP_SHARE = 0.04
 
 
 def _scan(
@@ -115,9 +120,7 @@ def read_disputed(
     whole = replace(whole, tokens=respell(whole.tokens, options))
     found = reader.shingles.find(whole.tokens)
     text, starts, ends = found.passages
-    n_repeated = np.bincount(text, ends - starts, len(texts))
-    n_new = np.diff(whole.tokens.bounds) - n_repeated
-    is_known = n_new < np.minimum(n_repeated, VERY_SHORT_WORDS)
+    is_known = _are_known(found.passages, np.diff(whole.tokens.bounds))
     is_cut = ~is_known[text]
     cut_out = TokenRanges(text[is_cut], starts[is_cut], ends[is_cut])
 
@@ -130,6 +133,16 @@ def read_disputed(
     return DisputedTexts(plain, whole, judged, is_judged, found, is_known)
 
 
+def _are_known(repeated: TokenRanges, n_tokens: Ints64) -> Mask:
+    """Mark the texts of which only scraps are new, as happens with another edition of one."""
+    n_repeated = np.bincount(repeated.text, repeated.ends - repeated.starts, len(n_tokens))
+    # A header and a licence are two passages with a new text between them.
+    n_breaks = np.maximum(np.bincount(repeated.text, minlength=len(n_tokens)) - 2, 0)
+    scraps = np.maximum(VERY_SHORT_WORDS + SCRAP_TOKENS * n_breaks, SCRAP_SHARE * n_repeated)
+    most_new = np.minimum(scraps, n_repeated * np.where(n_breaks, NEW_PER_REPEATED, 1))
+    return np.asarray(n_tokens - n_repeated < most_new)
+
+
 class CleanTexts(NamedTuple):
     """The known texts without markup and repeats, sorted by author and then by work."""
 
@@ -138,9 +151,12 @@ class CleanTexts(NamedTuple):
     shingles: ShingleIndex
     spellings: dict[str, str]  # of folded words, for showing them
     original: Indices  # of each text that is a copy; otherwise NO_TEXT
+    n_words: Ints64  # of each text, with its repeats
 
 
-def clean_known(known: KnownTexts, options: Options, *, keep_strings: bool = False) -> CleanTexts:
+def clean_known(
+    known: KnownTexts, options: Options, *, keep_strings: bool = False, keep_parts: bool = False
+) -> CleanTexts:
     """Take out markup and repeats, make each copy part of its original's work, and note it all."""
     known = known.take(np.lexsort((known.work, known.author)))
     plain = [strip_markup(text) for text in known.texts]
@@ -149,10 +165,11 @@ def clean_known(known: KnownTexts, options: Options, *, keep_strings: bool = Fal
     tokens = respell(scanned.tokens, options)
     spellings = {} if options.stem else folding.usual_spellings(scanned.tokens, tokens)
     scanned = replace(scanned, tokens=tokens)
-    repeats = find_repeats(scanned.tokens, known.author, known.is_background)
+    repeats = find_repeats(scanned.tokens, known.author, known.is_background, keep_parts)
+    n_words = scanned.uncut().n_words
     notes = [
         *known.notes,
-        *_short_text_notes(known.names, scanned.uncut().n_words),
+        *_short_text_notes(known.names, n_words),
         *_markup_notes(known.names, [one.removed for one in plain]),
         *_repeat_notes(known.names, repeats, scanned),
     ]
@@ -161,11 +178,13 @@ def clean_known(known: KnownTexts, options: Options, *, keep_strings: bool = Fal
 
     order = np.lexsort((known.work, known.author))
     if (np.diff(order) == 1).all():
-        return CleanTexts(known, scanned, repeats.shingles, spellings, repeats.original)
+        return CleanTexts(known, scanned, repeats.shingles, spellings, repeats.original, n_words)
     new_place = np.argsort(order).astype(np.int32)
     index = replace(repeats.shingles, text=new_place[repeats.shingles.text])
     original = np.where(repeats.original == NO_TEXT, NO_TEXT, new_place[repeats.original])[order]
-    return CleanTexts(known.take(order), scanned.take(order), index, spellings, original)
+    return CleanTexts(
+        known.take(order), scanned.take(order), index, spellings, original, n_words[order]
+    )
 
 
 def _join_copies(known: KnownTexts, original: Indices) -> Codes:

@@ -25,6 +25,7 @@ WIDEST_GAP = 24
 # Text that is in three or more known texts is boilerplate unless there is more of it than this.
 # Project Gutenberg's licence has 3,000 words.
 LONGEST_BOILERPLATE_WORDS = 5000
+SEEN_PER_OWN = 4  # in a shorter copy, which may have a preface or a header of its own
 NO_TEXT = -1
 
 
@@ -149,21 +150,25 @@ class _Occurrences:
         return np.bincount(pairs // len(is_counted), minlength=len(self._starts))[self.group]
 
 
-def find_repeats(tokens: Tokens, author: Codes, is_background: Mask) -> Repeats:
+def find_repeats(
+    tokens: Tokens, author: Codes, is_background: Mask, keep_parts: bool = False
+) -> Repeats:
     """Find what the known texts share. The arrays have an item for each text.
 
     A *copy* is mostly the same as a longer or earlier text of its author, or of anyone if it is in
     the background. It loses what the original has. Any other shared passage goes from every text.
+    With `keep_parts` the shorter is the original, so an anthology goes and its parts stay.
     """
     shingles = Shingles.of(tokens)
     occurrences = _Occurrences(shingles)
-    rank = np.argsort(np.lexsort((-np.diff(tokens.bounds), is_background)))
+    lengths = np.diff(tokens.bounds)
+    rank = np.argsort(np.lexsort((lengths if keep_parts else -lengths, is_background)))
     first_text = occurrences.first_text(rank)
     is_seen = first_text != shingles.text
 
     original = _find_originals(occurrences, first_text, is_seen)
     is_own = (author[original] == author) | is_background
-    original[~is_own | (np.diff(tokens.bounds) == 0)] = NO_TEXT
+    original[~is_own | (lengths == 0)] = NO_TEXT
     is_copy = original != NO_TEXT
     is_shared = occurrences.n_texts(~is_copy) > 1
     passages = shingles.passages(np.where(is_copy[shingles.text], is_seen, is_shared))
@@ -184,7 +189,10 @@ def _find_originals(occurrences: _Occurrences, first_text: Indices, is_seen: Mas
     # A short letter under a long licence is mostly seen too, but in many texts and not in one.
     n_seen_once = shingles.count_by_text(is_seen & (n_texts == 2))
     is_long = n_seen * WORDS_PER_SHINGLE > LONGEST_BOILERPLATE_WORDS
-    is_copy = (n_new <= n_seen_once) | (is_long & (n_new <= 2 * n_seen))
+    # Variant readings are scattered, but a text of its own makes whole runs of shingles new.
+    n_own = shingles.count_by_text(~(is_seen | np.roll(is_seen, 1) | np.roll(is_seen, -1)))
+    is_copy = np.maximum(n_new, SEEN_PER_OWN * n_own) <= n_seen_once
+    is_copy |= is_long & (n_new <= 2 * n_seen)
 
     # The original is where most of the copy's least widespread shingles are.
     seen = np.flatnonzero(is_seen & is_copy[shingles.text])

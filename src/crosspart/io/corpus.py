@@ -16,7 +16,11 @@ from crosspart.io.text_tables import TABLE_SUFFIXES, read_text_rows
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst")
 MAX_DEPTH = 100  # of folders; well short of Python's limit on recursion
 _CORPUS_NOTES = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
-_CHAPTER = re.compile(r"[ _.,-]{0,3}(?<![^\W_])(ch|chap|chapter|part|vol|volume)[ _.-]?\d.*", re.I)
+_CHAPTER = re.compile(
+    r"[ _.,-]{0,3}(?<![^\W_])(ch|chap|chapter|part|vol|volume)"
+    r"([ _.-]{0,2}\d|[ _.-]{1,2}[ivxlc]++(?![^\W_])).*",
+    re.IGNORECASE,
+)
 _LISTED_IN_SUMMARY = 20  # groups, and skipped files
 _LISTED_IN_ERROR = 3  # skipped files
 # If at most this share of flat files are not named Author_Work, they are taken for a slip. With
@@ -133,7 +137,7 @@ class Corpus(Mapping[str, list[str]]):
         """The work that each document is part of."""
         if not self.has_paths:
             return self.names
-        return [_CHAPTER.sub("", name.partition("/")[0]) for name in self.names]
+        return [_CHAPTER.sub("", name.partition("/")[0]) or "chapters" for name in self.names]
 
     def only(self, subsets: Iterable[str]) -> Self:
         """Keep some of the sources or authors.

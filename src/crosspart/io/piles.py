@@ -1,6 +1,6 @@
 """Texts that have names but no source or author: files, folders of them, and rows of tables."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Pile(NamedTuple):
 
 
 def read_pile(
-    paths: Iterable[PathLike],
+    paths: Sequence[PathLike],
     encoding: str | None = None,
     *,
     text_column: str | None = None,
@@ -34,13 +34,15 @@ def read_pile(
     """
     pile = Pile([], [], [])
     for path in map(Path, paths):
+        # Among several paths, a folder's own name is needed to tell its files apart.
+        prefix = f"{path.resolve().name}/" if len(paths) > 1 else ""
         suffix = path.suffix.lower()
         if path.is_dir():
             files = list(find_texts(path, pile.skipped))
             if not files:
                 raise ValueError(f"{path} has no texts; it needs .txt files")
             texts = [read_text(file, encoding) for file in files]
-            names = [clean_name(file.relative_to(path).as_posix()) for file in files]
+            names = [clean_name(prefix + file.relative_to(path).as_posix()) for file in files]
             check_one_script(texts, names, encoding)
         elif suffix in _DOCUMENT_SUFFIXES:
             raise ValueError(f"{path} is not plain text; save it as .txt or .csv first")

@@ -11,11 +11,15 @@ _ATTRIBUTES = r"(?:\s++[\w:.-]++\s*+=\s*+(?:\"[^\"<]*+\"|'[^'<]*+'|[^\s<>]++))*+
 _TAG = re.compile(rf"</?[A-Za-z][\w:.-]*+{_ATTRIBUTES}>|<[!?][^<>]*+>")
 # These may stand inside a word, so they leave no space behind.
 _INLINE_TAG = re.compile(rf"</?(?:a|b|i|u|em|hi|span|strong|font|small){_ATTRIBUTES}>", re.I)
+# TEI's line or page break within a word.
+_BREAK_IN_WORD = re.compile(r"""-?\s{0,80}<[lp]b\b[^<>]{0,200}?break=["']no["'][^<>]*+>\s*+""")
 _HIDDEN_ELEMENT = re.compile(r"<(/?)(head|script|style|teiHeader)\b[^<>]*+(?<!/)>", re.I)
 _ENTITY = re.compile(r"&#?\w{1,30};")
 
-_GUTENBERG_START = re.compile(r"\*\*\* ?START OF TH\w+ PROJECT GUTENBERG[^*]{0,500}\*\*\*", re.I)
-_GUTENBERG_END = re.compile(r"\*\*\* ?END OF TH\w+ PROJECT GUTENBERG", re.I)
+_GUTENBERG_MARK = re.compile(
+    r"\*\*\* ?(START|END) OF TH(?:E|IS) PROJECT GUTENBERG(?:[^*]{0,500}\*\*\*)?", re.I
+)
+_LONGEST_LICENCE = 25_000  # characters, with the next book's header; more is somebody's text
 
 _OPENITI_SIGNS = re.compile(r"######OpenITI#|#META#|PageV\d\dP\d")
 _OPENITI = re.compile(
@@ -23,11 +27,12 @@ _OPENITI = re.compile(
     r"|PageV\d++P\d++[AB]?|ms\d++|@[A-Z]++\d*+@|!\[[^\]\n]{0,80}\]\([^)\n]{0,200}\)"
 )
 
-_HYPHENS = "-\u00ad\u2010"  # the plain, the soft and the typographic
+_HYPHENS = "-\u00ad\u2010¬⸗"  # the plain, the soft, the typographic, and two that OCR gives
+# After a blank line, a capital starts a paragraph and the hyphen was a dash.
+_LINE_BREAK = r"[ \t]*+\r?\n[ \t]*+(?:\r?\n[ \t]*+(?![A-Z]))?(?=[^\W\d_])"
 # One pattern for each, since a search for a single character is ten times as quick.
 _BROKEN_WORDS = {
-    hyphen: re.compile(hyphen + r"(?<=[^\W\d_].)[ \t]*+\r?\n[ \t]*+(?=[^\W\d_])")
-    for hyphen in _HYPHENS
+    hyphen: re.compile(hyphen + r"(?<=[^\W\d_].)" + _LINE_BREAK) for hyphen in _HYPHENS
 }
 
 
@@ -44,14 +49,24 @@ def _without_hidden_elements(text: str) -> str:
 
 
 def _without_tags(text: str) -> str:
+    if "break=" in text:
+        text = _BREAK_IN_WORD.sub("", text)
     return _TAG.sub(" ", _INLINE_TAG.sub("", _without_hidden_elements(text)))
 
 
 def _without_gutenberg(text: str) -> str:
-    start, end = _GUTENBERG_START.search(text), _GUTENBERG_END.search(text)
-    if start and end and end.start() < start.end():  # several files were joined
-        return text
-    return text[start.end() if start else 0 : end.start() if end else None]
+    """Drop what lies before each book's first mark and after its last. Several may be joined."""
+    kept, start = [], 0
+    is_licence = False
+    for mark in _GUTENBERG_MARK.finditer(text):
+        before = text[start : mark.start()]
+        is_header = mark[1].upper() == "START"
+        if not (is_licence or is_header) or len(before) > _LONGEST_LICENCE:
+            kept.append(before)
+        start, is_licence = mark.end(), not is_header
+    if not is_licence or len(text) - start > _LONGEST_LICENCE:
+        kept.append(text[start:])
+    return "\n".join(kept)
 
 
 def _without_openiti(text: str) -> str:
