@@ -61,7 +61,8 @@ def _one_group_loss(log_probabilities: Floats, losses: Floats, has_one_group: Ma
     """
     pooled = np.exp(log_probabilities).mean(axis=0)
     unexplained = -log_probabilities @ pooled - losses
-    return float(unexplained[has_one_group].mean() - unexplained[~has_one_group].mean())
+    # Among few authors, each one's own subject is much of the pool, and can make the loss a gain.
+    return max(float(unexplained[has_one_group].mean() - unexplained[~has_one_group].mean()), 0)
 
 
 def _simulated_log_losses(
