@@ -59,10 +59,12 @@ def _one_group_loss(log_probabilities: Floats, losses: Floats, has_one_group: Ma
 
     The mean of several groups has shed their subjects, and so is nearer to every new text.
     """
-    pooled = np.exp(log_probabilities).mean(axis=0)
-    unexplained = -log_probabilities @ pooled - losses
-    # Among few authors, each one's own subject is much of the pool, and can make the loss a gain.
-    return max(float(unexplained[has_one_group].mean() - unexplained[~has_one_group].mean()), 0)
+    probabilities = np.exp(log_probabilities)
+    # Each author is tried on the others' words, since their own would flatter a narrow subject.
+    on_own = np.einsum("aw,aw->a", log_probabilities, probabilities)
+    on_others = (log_probabilities @ probabilities.sum(axis=0) - on_own) / (len(losses) - 1)
+    unexplained = -on_others - losses
+    return float(unexplained[has_one_group].mean() - unexplained[~has_one_group].mean())
 
 
 def _simulated_log_losses(
