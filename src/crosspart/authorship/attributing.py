@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from crosspart._utils.names import name_texts
 from crosspart._utils.types import Fields, Floats, Indices, Label
 from crosspart.authorship.evidence import list_evidence
 from crosspart.authorship.judging import Judgements
@@ -39,7 +40,7 @@ def attribute_texts(
 ) -> list[Verdict]:
     """Return the verdict on each text. Its settings show `parameters`, or else the options."""
     texts = as_texts(texts)
-    names = _name_texts(names, len(texts))
+    names = name_texts(names, len(texts))
     if parameters is None:
         parameters = vars(model.options)
     settings = reported_settings(
@@ -50,15 +51,6 @@ def attribute_texts(
         for batch in batches(texts, model.n_authors)
         for verdict in _Batch(model, texts[batch], names[batch]).verdicts(settings)
     ]
-
-
-def _name_texts(names: Iterable[str] | None, n_texts: int) -> list[str]:
-    if names is None:
-        return [f"text {index}" for index in range(n_texts)]
-    names = list(names)
-    if len(names) != n_texts:
-        raise ValueError(f"there are {len(names)} names for {n_texts} texts")
-    return names
 
 
 class _Batch:
@@ -73,6 +65,7 @@ class _Batch:
         self.judgements = model.judge.judge(self.scored.passages)
         self.placer = Placer(self.scored.read, self.scored.chunks, model.reader, self.authors)
         self.chunk_bounds = np.searchsorted(self.scored.chunks.text, np.arange(len(names) + 1))
+        self.chunk_rows = [slice(*bounds) for bounds in pairwise(self.chunk_bounds.tolist())]
 
     def verdicts(self, settings: Fields) -> list[Verdict]:
         known_notes = list(self.model.notes)
@@ -176,7 +169,7 @@ class _Batch:
         return list(zip(authors, probabilities.tolist(), strict=True))
 
     def _rolling(self, text: int) -> list[Stretch]:
-        rows = self.scored.chunk_rows[text]
+        rows = self.chunk_rows[text]
         if rows.stop - rows.start < MIN_ROLLING_CHUNKS and not self.placer.repeats[text]:
             return []
         edges = self.placer.edges(text, range(rows.start, rows.stop))
@@ -197,12 +190,12 @@ class _Batch:
         # Without a bar, any part would be given to some candidate.
         if self.model.bar is None or not self._may_be_mixed[text]:
             return []
-        rows = self.scored.chunk_rows[text]
+        rows = self.chunk_rows[text]
         found = find_segments(self.model.judge, self.chunks.take(rows), self._chunk_log_odds[rows])
         if found is None:
             return []
         first_chunks, judgements = found
-        is_named = [judgements.outcome(part) == ATTRIBUTED for part in range(len(first_chunks))]
         edges = self.placer.edges(text, (rows.start + first_chunks).tolist())
-        labelled = zip(pairwise(edges), self._labels(judgements, is_named), strict=True)
+        labels = self._labels(judgements, judgements.is_attributed)
+        labelled = zip(pairwise(edges), labels, strict=True)
         return [Stretch(*words, *label) for words, label in labelled]

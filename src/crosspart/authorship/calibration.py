@@ -60,6 +60,12 @@ class HeldOutScores(NamedTuple):
         """Join the passages of several folds."""
         return cls(*(np.concatenate(field) for field in zip(*parts, strict=True)))
 
+    @property
+    def groups_per_author(self) -> Indices:
+        """How many groups of each author were held out."""
+        _, first_passages = np.unique(self.group, return_index=True)
+        return np.bincount(self.author[first_passages], minlength=self.scores.shape[1])
+
 
 class _AtOneLength(NamedTuple):
     """One point of each curve in a Calibration."""

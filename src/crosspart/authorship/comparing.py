@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from crosspart._utils import checks
+from crosspart._utils.names import listed, name_texts
 from crosspart._utils.seeds import draw_seed
 from crosspart._utils.types import Floats, Floats32, Indices, Label, PathLike, RandomState
 from crosspart.authorship.chunks import ScannedTexts
@@ -17,7 +18,7 @@ from crosspart.authorship.discriminant import whiten
 from crosspart.authorship.folds import ChunkLabels, Folds
 from crosspart.authorship.known import KnownTexts
 from crosspart.authorship.markers import choose_markers
-from crosspart.authorship.notes import ignored_notes, listed, skipped_notes
+from crosspart.authorship.notes import ignored_notes, skipped_notes
 from crosspart.authorship.options import DEFAULT_CHUNK_WORDS, Options
 from crosspart.authorship.profiles import BlockStatistics
 from crosspart.authorship.reading import clean_known
@@ -138,10 +139,8 @@ def _as_pile(texts: Texts, names: Iterable[str] | None) -> Pile:
         pile = Pile(corpus.texts, paths, corpus.skipped)
     else:
         strings = list(as_texts(texts))
-        pile = Pile(strings, [f"text {index}" for index in range(len(strings))], [])
-    given = pile.names if names is None else list(map(str, names))
-    if len(given) != len(pile.texts):
-        raise ValueError(f"there are {len(given)} names for {len(pile.texts)} texts")
+        pile = Pile(strings, name_texts(None, len(strings)), [])
+    given = name_texts(pile.names if names is None else map(str, names), len(pile.texts))
     return pile._replace(names=_told_apart(given))
 
 

@@ -53,8 +53,7 @@ def _mean_margins(held_out: HeldOutScores, tested: Indices) -> Floats:
 
 def _pair_trust(held_out: HeldOutScores, tested: Indices) -> Indices:
     """Return for each pair of authors the square of the lesser number of held-out groups."""
-    _, first_passages = np.unique(held_out.group, return_index=True)
-    n_groups = np.bincount(held_out.author[first_passages])[tested]
+    n_groups = held_out.groups_per_author[tested]
     return np.minimum.outer(n_groups, n_groups) ** 2
 
 

@@ -35,6 +35,11 @@ class Judgements(NamedTuple):
             return UNDECIDED
         return MAY_BE_NONE if self.is_doubtful[passage] else ATTRIBUTED
 
+    @property
+    def is_attributed(self) -> list[bool]:
+        """Whether each passage's best candidate is named."""
+        return [self.outcome(passage) == ATTRIBUTED for passage in range(len(self.best))]
+
 
 @dataclass(frozen=True)
 class Judge:

@@ -12,8 +12,9 @@ from typing import NamedTuple, Self, TypeAlias, cast
 import numpy as np
 
 from crosspart._utils.labels import encode_labels
+from crosspart._utils.names import listed
 from crosspart._utils.types import Array, Codes, Indices, Label, LabelsLike, Mask, PathLike
-from crosspart.authorship.notes import listed, skipped_notes
+from crosspart.authorship.notes import skipped_notes
 from crosspart.io.corpus import Corpus, as_corpus
 from crosspart.text.tokens import as_texts
 

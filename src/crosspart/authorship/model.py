@@ -37,7 +37,6 @@ class ScoredTexts(NamedTuple):
 
     read: DisputedTexts
     chunks: Chunks
-    chunk_rows: list[slice]  # of each text
     features: object  # of the chunks, in the scorer's own form
     passages: Passages  # one for each text
     out_of_vocabulary: Mask
@@ -48,7 +47,8 @@ class AuthorModel:
     """The authors, as `learn_authors` found them. `Attributor` documents its use.
 
     Its tables have a row for each candidate, and then for each author of the background. The parts
-    that may be None are lacking in models of format 1.
+    that may be None are lacking in models of format 1, and `length_bias` also in the paper's models
+    and in those of short messages.
     """
 
     options: Options
@@ -106,9 +106,7 @@ class AuthorModel:
             passages.oov_rates, passages.n_words
         )
         passages.scores[out_of_vocabulary] = 0  # a text that cannot be read favours nobody
-        edges = [*group_starts(chunks.text).tolist(), len(chunks)]
-        chunk_rows = [slice(start, end) for start, end in pairwise(edges)]
-        return ScoredTexts(read, chunks, chunk_rows, features, passages, out_of_vocabulary)
+        return ScoredTexts(read, chunks, features, passages, out_of_vocabulary)
 
     def _score_in_batches(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         """Return the candidates' scores and the length of each text, and keep nothing else."""

@@ -4,18 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from crosspart._utils.names import listed
 from crosspart._utils.types import Array, Floats
 
-MOST_NAMES = 100  # in one note; enough to name every file of an ordinary corpus
 FEW_AUTHOR_WORDS = 1000  # an author with fewer is named
 MAX_AUTHORS_NOTED = 10
 LEFT_TO_RIGHT = "\u200e"  # keeps a list of Arabic words in order, within an English sentence
-
-
-def listed(names: Sequence[str], most: int = MOST_NAMES) -> str:
-    """Join some names, and count those that are too many to show."""
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
 
 
 def skipped_notes(skipped: Iterable[tuple[str, str]], prefix: str = "") -> list[str]:

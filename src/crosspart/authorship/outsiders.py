@@ -50,12 +50,11 @@ class OutsiderBar:
         """Describe passages of several lengths, in ascending order."""
         longest = by_length[-1]
         n_authors = longest.scores.shape[1]
-        _, first_passages = np.unique(longest.group, return_index=True)
         logs = np.log(longest.distances + TINY)
         looseness = np.zeros(n_authors)
         for author in np.unique(longest.author):
             looseness[author] = np.median(logs[longest.author == author])
-        n_groups = np.bincount(longest.author[first_passages], minlength=n_authors)
+        n_groups = longest.groups_per_author
         return cls(
             n_words=np.array([max(np.median(held_out.n_words), 1) for held_out in by_length]),
             distances=np.array([np.median(held_out.distances) for held_out in by_length]) + TINY,

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from crosspart._scan import Flag, find_flagged
+from crosspart._utils.names import listed
 from crosspart._utils.types import Indices, Ints64, Label
 from crosspart.authorship.chunks import Chunks
-from crosspart.authorship.notes import listed
 from crosspart.authorship.reading import DisputedTexts, Reader
 from crosspart.authorship.verdicts import Repeat, Stretch
 

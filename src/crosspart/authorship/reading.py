@@ -10,12 +10,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from crosspart._utils.names import listed
 from crosspart._utils.types import Codes, Fields, Indices, Ints64, Mask
 from crosspart.authorship import folding
 from crosspart.authorship.chunks import ScannedTexts, mark_ranges
 from crosspart.authorship.conventions import Conventions
 from crosspart.authorship.known import KnownTexts
-from crosspart.authorship.notes import listed
 from crosspart.authorship.options import Options
 from crosspart.authorship.repeats import NO_TEXT, Found, Repeats, ShingleIndex, find_repeats
 from crosspart.authorship.respelling import respeller

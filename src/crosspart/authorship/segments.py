@@ -8,7 +8,6 @@ from crosspart._utils.types import Floats, Indices
 from crosspart.authorship.grouping import group_starts
 from crosspart.authorship.judging import Judge, Judgements
 from crosspart.authorship.passages import Passages, ScoredChunks
-from crosspart.authorship.verdicts import ATTRIBUTED
 
 # All are empirical. A book by one author has stretches that are unlike the rest, and lower bars
 # would call more such books mixed.
@@ -44,8 +43,7 @@ def find_segments(judge: Judge, chunks: ScoredChunks, log_odds: Floats) -> Segme
     passages = Passages.of_runs(chunks, segment)
     judgements = judge.judge(passages)
     shares = passages.n_words / passages.n_words.sum()
-    is_named = [judgements.outcome(number) == ATTRIBUTED for number in range(len(shares))]
-    named_shares = np.bincount(judgements.best, shares * is_named)
+    named_shares = np.bincount(judgements.best, shares * judgements.is_attributed)
     main_author = named_shares.argmax()
     other_share = shares[judgements.probabilities[:, main_author] < RULED_OUT].sum()
     if min(named_shares[main_author], other_share) < LEAST_SHARE:

@@ -109,7 +109,7 @@ class Verdict:
         - "attributed": the best candidate has a probability of at least 0.5 and 1.5 times the
           next, and the text is more like them than an outsider's would be.
         - "mixed": a good part of it is by one candidate, and another is not; see `segments`.
-        - "undecided": no candidate is that far ahead.
+        - "undecided": no candidate is far enough ahead to be named.
         - "may be none of these": one is, but the evidence cannot rule out an outsider.
         - "none of these": it is further from its best candidate than the known authors' held-out
           works were from theirs, or nearer to an author of the background.

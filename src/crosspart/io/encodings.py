@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from math import sqrt
 from pathlib import Path
 
+from crosspart._utils.names import listed
+
 _SAMPLED_CHARACTERS = 1500  # from the middle of each text, past any header
 _LEAST_LETTERS = 100  # with fewer, a text's letters say too little
 # The cosine between two texts' counts of letters. Two languages in one script have over 0.7, and a
@@ -48,8 +50,9 @@ def check_one_script(texts: Sequence[str], names: Sequence[str], encoding: str |
     fewer, more = sorted(camps, key=len)
     if fewer:
         raise ValueError(
-            f"the letters of {_some(fewer)} are alien to those of {_some(more)}, so they may not "
-            f"all be {encoding}; name the files or folders that are, as in --encoding "
+            f"the letters of {listed(fewer, _NAMES_SHOWN)} are alien to those of "
+            f"{listed(more, _NAMES_SHOWN)}, so they may not all be {encoding}; "
+            "name the files or folders that are, as in --encoding "
             f"'Ann={encoding},Bo/old*={encoding}', or if all are, '*={encoding}'"
         )
 
@@ -65,8 +68,3 @@ def _cosine(first: Counter[str], second: Counter[str]) -> float:
         return sum(count * right[letter] for letter, count in left.items())
 
     return product(first, second) / sqrt(product(first, first) * product(second, second))
-
-
-def _some(names: list[str]) -> str:
-    rest = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + rest
